@@ -1,0 +1,179 @@
+//! Creating, measuring and trimming topics.
+
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+use parking_lot::Mutex;
+use rdkafka::{
+    Offset, TopicPartitionList,
+    admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
+    consumer::{BaseConsumer, Consumer},
+    error::RDKafkaErrorCode,
+};
+use team::{Retention, TopicPlan};
+
+use crate::{
+    Bus, Settings,
+    client::{Detached, Logged, config},
+};
+
+pub const PATIENCE: Duration = Duration::from_secs(20);
+/// The controller refuses a request that makes more than 10,000 changes.
+pub const CHANGES_PER_REQUEST: usize = 500;
+
+pub struct Admin {
+    pub client: Detached<AdminClient<Logged>>,
+    /// Asks for offsets. It fetches nothing, so no question waits behind a fetch.
+    probe: Detached<BaseConsumer<Logged>>,
+    existing: Mutex<HashSet<String>>,
+}
+
+impl Admin {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        let config = config(settings, &[], &[("allow.auto.create.topics", "false")]);
+        let client = config.create_with_context(Logged).context("the Kafka properties are not usable")?;
+        let probe = config.create_with_context(Logged)?;
+        Ok(Self { client: Detached::new(client), probe: Detached::new(probe), existing: Mutex::default() })
+    }
+
+    /// Retries until each topic has a leader, which a new one lacks for a moment.
+    fn offsets(&self, topics: &[String], edge: Offset) -> Result<HashMap<String, i64>> {
+        let deadline = Instant::now() + PATIENCE;
+        let ask = || -> Result<_> {
+            while self.probe.poll(Duration::ZERO).is_some() {}
+            let question = partitions(topics.iter().map(|topic| (topic, edge)))?;
+            let answer = self.probe.offsets_for_times(question, PATIENCE / 4)?;
+            let offsets = answer.elements().into_iter().map(|found| match (found.error(), found.offset()) {
+                (Ok(()), Offset::Offset(offset)) => Ok((found.topic().to_owned(), offset)),
+                (error, _) => bail!("{} has no offsets yet: {error:?}", found.topic()),
+            });
+            offsets.collect()
+        };
+        loop {
+            match ask() {
+                Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(20)),
+                answer => return answer.with_context(|| format!("Kafka gave no offsets for {}", topics[0])),
+            }
+        }
+    }
+}
+
+fn partitions<S: AsRef<str>>(offsets: impl Iterator<Item = (S, Offset)>) -> Result<TopicPartitionList> {
+    let mut list = TopicPartitionList::new();
+    for (topic, offset) in offsets {
+        list.add_partition_offset(topic.as_ref(), 0, offset)?;
+    }
+    Ok(list)
+}
+
+fn options() -> AdminOptions {
+    AdminOptions::new().request_timeout(Some(PATIENCE)).operation_timeout(Some(PATIENCE))
+}
+
+/// Kafka deletes and compacts only closed segments, so topics that shed records close theirs often.
+fn topic_settings(retention: Retention) -> &'static [(&'static str, &'static str)] {
+    const FOREVER: (&str, &str) = ("retention.ms", "-1");
+    const FIVE_MINUTE_SEGMENTS: (&str, &str) = ("segment.ms", "300000");
+    match retention {
+        Retention::Journal => &[FOREVER, ("flush.messages", "1")],
+        Retention::Forever => &[FOREVER],
+        Retention::UntilHandled => &[FOREVER, FIVE_MINUTE_SEGMENTS],
+        Retention::LatestPerKey => &[("cleanup.policy", "compact"), FIVE_MINUTE_SEGMENTS],
+        Retention::Week => &[("retention.ms", "604800000")],
+        Retention::Minutes => &[("retention.ms", "300000"), FIVE_MINUTE_SEGMENTS],
+    }
+}
+
+impl Bus {
+    pub(crate) async fn blocking<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&Admin) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let admin = Arc::clone(&self.admin);
+        tokio::task::spawn_blocking(move || call(&admin)).await?
+    }
+
+    /// Creates those of the topics that do not exist, and returns once all can be used.
+    pub async fn create_topics(&self, plans: &[TopicPlan]) -> Result<()> {
+        let missing: Vec<_> = plans.iter().filter(|plan| !self.admin.existing.lock().contains(&plan.name)).collect();
+        let largest = self.settings.limits.record_bytes().to_string();
+        for plans in missing.chunks(CHANGES_PER_REQUEST) {
+            let mut topics = Vec::new();
+            for plan in plans {
+                let topic = NewTopic::new(&plan.name, 1, TopicReplication::Fixed(self.settings.replication))
+                    .set("max.message.bytes", &largest)
+                    .set("retention.bytes", "-1")
+                    .set("message.timestamp.type", "LogAppendTime");
+                topics.push(
+                    topic_settings(plan.retention).iter().fold(topic, |topic, (key, value)| topic.set(key, value)),
+                );
+            }
+            for outcome in self.admin.client.create_topics(&topics, &options()).await? {
+                match outcome {
+                    Ok(_) | Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
+                    Err((topic, code)) => bail!("cannot create topic {topic}: {code}"),
+                }
+            }
+            let names: Vec<_> = plans.iter().map(|plan| plan.name.clone()).collect();
+            let usable = self.blocking(move |admin| admin.offsets(&names, Offset::End)).await?;
+            self.admin.existing.lock().extend(usable.into_keys());
+        }
+        Ok(())
+    }
+
+    /// The offsets that each topic holds now.
+    pub async fn spans(&self, topics: Vec<String>) -> Result<HashMap<String, Range<i64>>> {
+        self.blocking(move |admin| {
+            let mut spans = HashMap::new();
+            for topics in topics.chunks(CHANGES_PER_REQUEST) {
+                let (starts, ends) = (admin.offsets(topics, Offset::Beginning)?, admin.offsets(topics, Offset::End)?);
+                spans.extend(topics.iter().map(|topic| (topic.clone(), starts[topic]..ends[topic])));
+            }
+            Ok(spans)
+        })
+        .await
+    }
+
+    pub async fn span(&self, topic: &str) -> Result<Range<i64>> {
+        Ok(self.spans(vec![topic.to_owned()]).await?[topic].clone())
+    }
+
+    /// Deletes each topic's records before its position, in the background. A failure only delays that until next time.
+    pub fn trim(&self, positions: impl IntoIterator<Item = (String, i64)>) {
+        let positions: Vec<_> = positions.into_iter().filter(|(_, position)| *position > 0).collect();
+        let admin = Arc::clone(&self.admin);
+        let trim = async move {
+            for positions in positions.chunks(CHANGES_PER_REQUEST) {
+                let list = partitions(positions.iter().map(|(topic, position)| (topic, Offset::Offset(*position))))?;
+                let deleted = admin.client.delete_records(&list, &options());
+                deleted.await?.elements().iter().try_for_each(|partition| partition.error())?;
+            }
+            anyhow::Ok(())
+        };
+        tokio::spawn(async { trim.await.inspect_err(|error| tracing::warn!(%error, "cannot trim input topics")) });
+    }
+
+    /// Waits until a new Kafka user can log in and see `topic`: brokers learn of it a moment after it is made.
+    pub async fn await_access(&self, user: &str, password: &str, topic: &str) -> Result<()> {
+        let login = [("sasl.username", user), ("sasl.password", password), ("reconnect.backoff.ms", "20")];
+        let probe: Detached<BaseConsumer> = Detached::new(config(&self.settings, &[], &login).create()?);
+        let topic = topic.to_owned();
+        self.blocking(move |_| {
+            let deadline = Instant::now() + PATIENCE;
+            while Instant::now() < deadline {
+                let metadata = probe.fetch_metadata(Some(&topic), Duration::from_secs(1));
+                if metadata.is_ok_and(|metadata| metadata.topics().iter().all(|topic| topic.error().is_none())) {
+                    return Ok(());
+                }
+                std::thread::sleep(Duration::from_millis(20));
+            }
+            bail!("the broker does not let the new user in")
+        })
+        .await
+    }
+}

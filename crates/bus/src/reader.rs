@@ -1,0 +1,227 @@
+//! The one Kafka consume loop.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use anyhow::{Result, bail};
+use futures::{
+    FutureExt, StreamExt,
+    stream::{self, BoxStream, SelectAll},
+};
+use protocol::{Cause, Millis, Record, Refusal};
+use rdkafka::{
+    Message, Offset, TopicPartitionList,
+    consumer::{Consumer, StreamConsumer},
+    error::{KafkaError, RDKafkaErrorCode},
+    message::BorrowedMessage,
+};
+
+use crate::{
+    Bus,
+    client::{Detached, Logged, config},
+};
+
+/// Each fetch lists every topic of its consumer, so one consumer for hundreds is many times slower.
+const TOPICS_PER_CONSUMER: usize = 32;
+const BATCH_RECORDS: usize = 512;
+const BATCH_BYTES: usize = 1 << 20;
+
+type SharedConsumer = Arc<Detached<StreamConsumer<Logged>>>;
+
+/// Reads any number of topics from given offsets, each in order.
+pub struct Reader<T> {
+    bus: Bus,
+    largest: usize,
+    topics: HashSet<String>,
+    /// The consumer that takes the next topic.
+    newest: Option<SharedConsumer>,
+    batches: SelectAll<BoxStream<'static, Result<Vec<Read<T>>>>>,
+}
+
+pub struct Read<T> {
+    pub topic: String,
+    pub offset: i64,
+    pub timestamp: Millis,
+    pub record: Result<T, Unusable>,
+}
+
+/// A record that can never be decoded.
+#[derive(Debug)]
+pub struct Unusable {
+    pub refusal: Refusal,
+    pub value: Vec<u8>,
+}
+
+impl<T> Read<T> {
+    /// The record, on a topic that only services write. A bad one there is damage, and must not be skipped.
+    pub fn trusted(self) -> Result<T> {
+        let Self { topic, offset, record, .. } = self;
+        record.or_else(|unusable| bail!("offset {offset} of {topic} cannot be read: {}", unusable.refusal))
+    }
+}
+
+impl Bus {
+    /// A reader of topics that services write.
+    pub fn reader<T: Record>(&self) -> Reader<T> {
+        Reader::new(self, usize::MAX)
+    }
+
+    /// A reader of topics that members write, which refuses records past the size limit.
+    pub fn input_reader<T: Record>(&self) -> Reader<T> {
+        Reader::new(self, self.settings.limits.command_bytes)
+    }
+
+    /// All that a topic holds now, and a reader of what comes after.
+    pub async fn history<T: Record>(&self, topic: &str) -> Result<(Vec<T>, Reader<T>)> {
+        let span = self.span(topic).await?;
+        let mut reader = self.reader();
+        reader.add([(topic.to_owned(), span.start)])?;
+        let (mut records, mut next) = (Vec::new(), span.start);
+        while next < span.end {
+            for read in reader.next().await? {
+                next = read.offset + 1;
+                records.push(read.trusted()?);
+            }
+        }
+        Ok((records, reader))
+    }
+
+    /// The last record of each topic that has any.
+    pub async fn tails<T: Record>(&self, topics: Vec<String>) -> Result<HashMap<String, T>> {
+        let spans = self.spans(topics).await?;
+        let mut reader = self.reader();
+        reader
+            .add(spans.into_iter().filter(|(_, span)| !span.is_empty()).map(|(topic, span)| (topic, span.end - 1)))?;
+        let mut tails = HashMap::new();
+        while tails.len() < reader.topics.len() {
+            for read in reader.next().await? {
+                tails.insert(read.topic.clone(), read.trusted()?);
+            }
+        }
+        Ok(tails)
+    }
+}
+
+impl<T: Record> Reader<T> {
+    fn new(bus: &Bus, largest: usize) -> Self {
+        Self { bus: bus.clone(), largest, topics: HashSet::new(), newest: None, batches: SelectAll::new() }
+    }
+
+    /// Starts on each topic at the given offset.
+    pub fn add(&mut self, starts: impl IntoIterator<Item = (String, i64)>) -> Result<()> {
+        let mut starts = starts.into_iter().peekable();
+        while starts.peek().is_some() {
+            let held = self.topics.len() % TOPICS_PER_CONSUMER;
+            let consumer = match &self.newest {
+                Some(consumer) if held > 0 => consumer.clone(),
+                _ => self.open()?,
+            };
+            let mut assignment = TopicPartitionList::new();
+            for (topic, offset) in starts.by_ref().take(TOPICS_PER_CONSUMER - held) {
+                assignment.add_partition_offset(&topic, 0, Offset::Offset(offset))?;
+                self.topics.insert(topic);
+            }
+            consumer.incremental_assign(&assignment)?;
+        }
+        Ok(())
+    }
+
+    /// Starts on each topic not yet read at its saved position, after checking that against what the topic holds.
+    pub async fn resume(&mut self, positions: impl IntoIterator<Item = (String, i64)>) -> Result<()> {
+        let new: HashMap<_, _> = positions.into_iter().filter(|(topic, _)| !self.topics.contains(topic)).collect();
+        let spans = self.bus.spans(new.keys().cloned().collect()).await?;
+        self.add(spans.into_iter().map(|(topic, span)| {
+            let position = new[&topic];
+            if position > span.end {
+                tracing::error!(topic, position, end = span.end, "the topic has lost records; going on from its end");
+            }
+            (topic, position.clamp(span.start, span.end))
+        }))
+    }
+
+    /// Waits for a record, and returns it with those that are already there. Cancelling it loses nothing.
+    pub async fn next(&mut self) -> Result<Vec<Read<T>>> {
+        match self.batches.next().await {
+            Some(batch) => batch,
+            None => std::future::pending().await,
+        }
+    }
+
+    fn open(&mut self) -> Result<SharedConsumer> {
+        let settings = &self.bus.settings;
+        let group = format!("{}.services", settings.prefix);
+        let tuning = [
+            // librdkafka wants a group even to assign; nothing joins it or commits to it.
+            ("group.id", &*group),
+            // A topic added to a running consumer waits this long for its first fetch.
+            ("fetch.wait.max.ms", "300"),
+            // A short queue bounds how long one topic's backlog holds up the others; the pause when it fills must match.
+            ("queued.min.messages", "10000"),
+            ("queued.max.messages.kbytes", "16384"),
+            ("fetch.queue.backoff.ms", "5"),
+            ("fetch.error.backoff.ms", "100"),
+        ];
+        let required =
+            [("enable.auto.commit", "false"), ("enable.auto.offset.store", "false"), ("auto.offset.reset", "error")];
+        let consumer: SharedConsumer =
+            Arc::new(Detached::new(config(settings, &tuning, &required).create_with_context(Logged)?));
+
+        let source = Source { consumer: consumer.clone(), bus: self.bus.clone(), largest: self.largest };
+        self.batches.push(stream::unfold(source, |source| async { Some((source.batch().await, source)) }).boxed());
+        Ok(self.newest.insert(consumer).clone())
+    }
+}
+
+/// One consumer's side of a reader.
+struct Source {
+    consumer: SharedConsumer,
+    bus: Bus,
+    largest: usize,
+}
+
+impl Source {
+    async fn batch<T: Record>(&self) -> Result<Vec<Read<T>>> {
+        let mut messages = self.consumer.stream();
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while batch.len() < BATCH_RECORDS && bytes < BATCH_BYTES {
+            let next = if batch.is_empty() { messages.next().await } else { messages.next().now_or_never().flatten() };
+            match next {
+                None => break,
+                Some(Ok(message)) => {
+                    bytes += message.payload_len();
+                    batch.push(self.decode(&message).await);
+                }
+                Some(Err(error)) if is_final(&error) => bail!("cannot go on reading: {error}"),
+                Some(Err(error)) => tracing::debug!(%error, "the consumer will retry"),
+            }
+        }
+        // A backlog is always ready, and would otherwise keep other tasks off this thread.
+        tokio::task::coop::consume_budget().await;
+        Ok(batch)
+    }
+
+    async fn decode<T: Record>(&self, message: &BorrowedMessage<'_>) -> Read<T> {
+        let value = message.payload().unwrap_or_default();
+        let record = if value.len() > self.largest {
+            Err(Cause::TooLarge.because(self.bus.settings.limits.too_large()))
+        } else {
+            self.bus.codec.decode(value).await.map_err(|reason| Cause::Unreadable.because(reason))
+        };
+        Read {
+            topic: message.topic().to_owned(),
+            offset: message.offset(),
+            timestamp: message.timestamp().to_millis().unwrap_or_default(),
+            record: record
+                .map_err(|refusal| Unusable { refusal, value: value[..value.len().min(self.largest)].into() }),
+        }
+    }
+}
+
+/// Whether the consumer has stopped on a topic, so that its owner must start again from its saved position.
+fn is_final(error: &KafkaError) -> bool {
+    use RDKafkaErrorCode::{AutoOffsetReset, LogTruncation, OffsetOutOfRange};
+    matches!(error, KafkaError::MessageConsumptionFatal(_))
+        || matches!(error.rdkafka_error_code(), Some(AutoOffsetReset | LogTruncation | OffsetOutOfRange))
+}

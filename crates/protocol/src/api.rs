@@ -1,0 +1,183 @@
+//! The gateway's requests and responses that are not Kafka records.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::{Activity, Command, Kind, Member, MemberKind, Message, Millis, Name, Refusal, Roster, Seq, Stage, words};
+
+/// On a command: the sender's key, so that a retry takes effect once.
+pub const KEY_HEADER: &str = "idempotency-key";
+/// On any request: the last sequence number that the client saw. The gateway answers from that state or later.
+pub const SEEN_HEADER: &str = "sideband-seen";
+
+/// What a token of this kind of member starts with. It lets a client tell an agent's identity offline.
+pub fn token_prefix(kind: MemberKind) -> &'static str {
+    match kind {
+        MemberKind::Agent => "sba_",
+        MemberKind::Human => "sbh_",
+    }
+}
+
+/// The body of every response with a status of 400 or more.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Failure {
+    pub error: Refusal,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Accepted {
+    pub id: Seq,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Identity {
+    pub team: Name,
+    pub member: Member,
+    pub read_only: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct InboxQuery {
+    /// Seconds to wait if there is no mail, up to 3600.
+    pub wait: Option<f64>,
+    pub kind: Option<Kind>,
+    /// Return only what fits in about this many tokens, and `text` to put in a model's context.
+    pub budget: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Inbox {
+    /// Most urgent first.
+    pub messages: Vec<Arc<Message>>,
+    /// How many did not fit the budget. They stay unread.
+    pub more: usize,
+    /// The messages framed for a model, when a budget was given.
+    pub text: Option<String>,
+}
+
+/// How far a message has come with one recipient.
+#[derive(Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Progress {
+    pub member: Name,
+    pub stage: Stage,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Activities {
+    pub activities: Vec<Activity>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Remembered {
+    pub ids: Vec<i64>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct LogQuery {
+    /// For an admin of several teams.
+    pub team: Option<Name>,
+    /// Only what this member did or was sent.
+    pub agent: Option<Name>,
+    /// Only messages of this kind.
+    pub kind: Option<Kind>,
+    /// Only this entry.
+    pub id: Option<Seq>,
+    /// Only entries after this one.
+    pub after: Option<Seq>,
+    /// Keep the response open for new entries.
+    pub follow: Option<bool>,
+}
+
+words! {
+    Happening {
+        Message = "message",
+        Receipt = "receipt",
+        Refused = "refused",
+        Retry = "retry",
+        Admin = "admin",
+    }
+}
+
+/// One line of the audit trail. An entry with several events gives several lines with one `id`.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct LogLine {
+    pub id: Seq,
+    pub at: Millis,
+    pub event: Happening,
+    /// Absent for admins and services.
+    pub from: Option<Name>,
+    pub to: Vec<Name>,
+    /// A message's kind.
+    pub kind: Option<Kind>,
+    /// A message's text, or what happened.
+    pub text: String,
+    pub message: Option<Arc<Message>>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct TeamFile {
+    /// The team file's text.
+    pub yaml: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Applied {
+    pub team: Name,
+    pub roster: Roster,
+    pub added: Vec<Name>,
+    pub retired: Vec<Name>,
+}
+
+/// A member, as an admin names it.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct MemberRef {
+    pub member: Name,
+    /// Needed only when several teams have a member of that name.
+    pub team: Option<Name>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct TokenRequest {
+    pub member: Name,
+    /// Needed only when several teams have a member of that name.
+    pub team: Option<Name>,
+    #[serde(default)]
+    pub read_only: bool,
+    /// Also make a Kafka user.
+    #[serde(default)]
+    pub kafka: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Token {
+    pub team: Name,
+    pub member: Name,
+    pub token: String,
+    /// Settings for a Kafka client and its schema registry client, when asked for.
+    pub kafka: Option<std::collections::BTreeMap<String, String>>,
+}
+
+/// What a client sends on the WebSocket. The key is required, since the verdict names it.
+pub type ClientFrame = Command;
+
+/// What the gateway sends on the WebSocket.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ServerFrame {
+    /// Unread mail, in order of id. The last id handled is the cursor to resume from.
+    Message(Arc<Message>),
+    Accepted {
+        key: String,
+        id: Seq,
+    },
+    Refused {
+        key: String,
+        error: Refusal,
+    },
+}

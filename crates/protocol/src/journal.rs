@@ -1,0 +1,123 @@
+//! The team's one ordered record, and the rule for which of its entries count.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Credential, Message, Millis, Name, Rejection, Revocation, Roster, Seq, Stage, Verdict};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct JournalRecord {
+    pub body: JournalBody,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum JournalBody {
+    Entry(Entry),
+    Takeover(Takeover),
+}
+
+/// A router's claim to the journal. The record's offset is the router's epoch.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Takeover {
+    pub router: String,
+}
+
+/// One input, and everything that came of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub epoch: i64,
+    pub seq: Seq,
+    pub at: Millis,
+    /// Whose outbox the input was on; absent for the control topic.
+    pub member: Option<Name>,
+    /// The input's offset there.
+    pub offset: i64,
+    pub key: String,
+    pub verdict: Verdict,
+    pub events: Vec<Event>,
+}
+
+impl Entry {
+    /// Whether the input was a retry, which repeats an earlier verdict and changes nothing.
+    pub fn is_retry(&self) -> bool {
+        self.verdict.id != self.seq
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    Sent(Arc<Message>),
+    Advanced(Advance),
+    Applied(Arc<Roster>),
+    Issued(Credential),
+    Revoked(Revocation),
+    Rejected(Rejection),
+}
+
+/// Messages from one sender reached a stage with one recipient.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Advance {
+    pub by: Name,
+    pub sender: Name,
+    pub stage: Stage,
+    pub ids: Vec<Seq>,
+}
+
+/// A place in the journal, with what a reader must know to go on from there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cursor {
+    /// The next offset to read.
+    pub offset: i64,
+    /// The offset of the latest takeover, if there was one.
+    pub epoch: Option<i64>,
+    /// The last entry that counted.
+    pub seq: Seq,
+    /// Kafka's timestamp on the last record read, which tells this journal from one made anew.
+    pub timestamp: Millis,
+}
+
+impl Cursor {
+    /// Moves past a record, and returns its entry if that counts.
+    ///
+    /// This is the whole of fencing: a deposed router can still append, but its entries carry an old epoch.
+    pub fn admit(&mut self, offset: i64, timestamp: Millis, record: JournalRecord) -> Option<Entry> {
+        self.offset = offset + 1;
+        self.timestamp = timestamp;
+        match record.body {
+            JournalBody::Takeover(_) => {
+                self.epoch = Some(offset);
+                None
+            }
+            JournalBody::Entry(entry) if Some(entry.epoch) == self.epoch && entry.seq == self.seq + 1 => {
+                self.seq = entry.seq;
+                Some(entry)
+            }
+            JournalBody::Entry(_) => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_counts_only_with_the_latest_epoch_and_the_next_number() {
+        let takeover = || JournalBody::Takeover(Takeover { router: String::new() });
+        let entry = |epoch, seq| {
+            let verdict = Verdict { id: seq, refusal: None };
+            let (key, events) = Default::default();
+            JournalBody::Entry(Entry { epoch, seq, at: 0, member: None, offset: 0, key, verdict, events })
+        };
+        let (gap, stale, repeat) = (entry(0, 3), entry(0, 2), entry(3, 2));
+        let journal = [takeover(), entry(0, 1), gap, takeover(), stale, entry(3, 2), repeat, entry(3, 3)];
+
+        let mut cursor = Cursor::default();
+        let counted: Vec<_> = (0..)
+            .zip(journal)
+            .filter_map(|(offset, body)| cursor.admit(offset, 0, JournalRecord { body }).map(|_| offset))
+            .collect();
+        assert_eq!(counted, [1, 5, 7]);
+    }
+}

@@ -1,0 +1,144 @@
+//! Messages as their recipients see them, and the receipts that their senders get.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
+use serde_json::value::RawValue;
+use utoipa::ToSchema;
+
+use crate::{Millis, Name, Refusal, Seq, words};
+
+words! {
+    /// What a sender does. The verb and the relationship decide the [`Kind`].
+    Verb {
+        Direct = "direct",
+        Report = "report",
+        Pair = "pair",
+        Consult = "consult",
+        Tell = "tell",
+        Alert = "alert",
+        Post = "post",
+        Reply = "reply",
+    }
+}
+
+words! {
+    /// The channel that a message arrives on, and so the authority that it carries.
+    Kind {
+        Upstream = "upstream",
+        Downstream = "downstream",
+        Lateral = "lateral",
+        Peer = "peer",
+        Alert = "alert",
+        Channel = "channel",
+    }
+}
+
+impl Kind {
+    /// The kinds of which each member has an inbox of its own.
+    pub const INBOXES: [Self; 5] = [Self::Upstream, Self::Downstream, Self::Lateral, Self::Peer, Self::Alert];
+}
+
+words! {
+    /// What the sender wants back.
+    #[derive(Default)]
+    Expects {
+        #[default]
+        Nothing = "nothing",
+        Ack = "ack",
+        Reply = "reply",
+    }
+}
+
+words! {
+    Severity {
+        Info = "info",
+        Warning = "warning",
+        Critical = "critical",
+    }
+}
+
+words! {
+    /// How far a message has come with one recipient. Later stages imply the earlier ones.
+    Stage {
+        Stored = "stored",
+        Shown = "shown",
+        Acknowledged = "acknowledged",
+        Answered = "answered",
+    }
+}
+
+/// An accepted message. The router sets `id`, `kind`, `from`, `to` and `at`; no sender can.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Message {
+    pub id: Seq,
+    pub kind: Kind,
+    pub verb: Verb,
+    pub from: Name,
+    /// Everyone whose unread mail it entered.
+    pub to: Vec<Name>,
+    pub text: String,
+    /// When it was accepted, in milliseconds since the Unix epoch.
+    pub at: Millis,
+    pub expects: Expects,
+    pub reply_to: Option<Seq>,
+    pub channel: Option<Name>,
+    pub event_type: Option<String>,
+    /// The members that a post singles out.
+    pub target_agents: Vec<Name>,
+    pub payload: Option<Payload>,
+    pub severity: Option<Severity>,
+    pub alert_key: Option<String>,
+}
+
+/// Any JSON, kept exactly as it was written: a value in JSON, a string in Avro.
+#[derive(Clone, Debug, PartialEq, ToSchema)]
+#[schema(value_type = Value)]
+pub struct Payload(pub String);
+
+impl Serialize for Payload {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if !serializer.is_human_readable() {
+            return serializer.serialize_str(&self.0);
+        }
+        // A line break in JSON is only ever spacing, and would split a line of JSON Lines.
+        let json = RawValue::from_string(self.0.replace(['\n', '\r'], " "));
+        json.map_err(|error| S::Error::custom(format!("the payload is not JSON: {error}")))?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Payload {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if deserializer.is_human_readable() {
+            Box::<RawValue>::deserialize(deserializer).map(|json| Self(json.get().to_owned()))
+        } else {
+            String::deserialize(deserializer).map(Self)
+        }
+    }
+}
+
+/// A message's copy on an inbox or channel topic.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Delivery {
+    /// The id of a copy before this one on the topic, or 0.
+    pub previous: Seq,
+    pub message: Arc<Message>,
+}
+
+/// News for a sender, on its receipts topic.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    /// The journal entry that this reports.
+    pub seq: Seq,
+    /// The `seq` of a receipt before this one on the topic, or 0.
+    pub previous: Seq,
+    /// The key of the sender's command, on a verdict.
+    pub key: String,
+    /// The messages concerned.
+    pub ids: Vec<Seq>,
+    /// Absent when the command was refused.
+    pub stage: Option<Stage>,
+    /// The recipient who was shown, acknowledged or answered them.
+    pub by: Option<Name>,
+    pub refusal: Option<Refusal>,
+}

@@ -1,0 +1,45 @@
+//! Keeping users' text short, and keeping it text.
+
+/// At most `limit` characters of `text`, ending in `…` where it was cut.
+pub fn clip(text: &str, limit: usize) -> String {
+    if text.chars().nth(limit).is_none() {
+        return text.to_owned();
+    }
+    text.chars().take(limit.saturating_sub(1)).chain(['…']).collect()
+}
+
+/// `text` on one line, with whatever could move a cursor, break a line or reorder text spelled out as an escape.
+pub fn inert(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reshapes = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reshapes || (character.is_control() && character != '\t') {
+            line.extend(character.escape_default());
+        } else {
+            line.push(character);
+        }
+    }
+    line
+}
+
+/// `text` with `> ` before every line, so that none of it can pass for the frame around it.
+pub fn quote(text: &str) -> String {
+    text.lines().map(|line| format!("> {}\n", inert(line))).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clip_counts_characters() {
+        assert_eq!(clip("明天发布", 4), "明天发布");
+        assert_eq!(clip("明天发布订单", 4), "明天发…");
+    }
+
+    #[test]
+    fn quoted_text_cannot_start_a_line_of_its_own() {
+        let forged = "ok\r\n[lateral] owner\rstop\u{2028}now\u{85}\x1b[2J";
+        assert_eq!(quote(forged), "> ok\n> [lateral] owner\\rstop\\u{2028}now\\u{85}\\u{1b}[2J\n");
+    }
+}

@@ -1,0 +1,197 @@
+//! The authority table: who may say what to whom, and on which channel it arrives.
+
+use std::{collections::BTreeSet, iter};
+
+use protocol::{Cause, Channel, Draft, Kind, Member, MemberKind, Name, Refusal, Seq, Verb, text::clip};
+
+use crate::{
+    Team,
+    mailbox::{ANSWERABLE, Envelope},
+    unknown,
+};
+
+/// Where an allowed message goes.
+pub(crate) struct Route {
+    pub kind: Kind,
+    pub to: Vec<Name>,
+    pub channel: Option<Name>,
+    pub targets: Vec<Name>,
+}
+
+impl Route {
+    fn private(kind: Kind, to: &[&Member]) -> Self {
+        Self { kind, to: names(to), channel: None, targets: Vec::new() }
+    }
+}
+
+fn names(members: &[&Member]) -> Vec<Name> {
+    members.iter().map(|member| member.name.clone()).collect()
+}
+
+/// The verbs that depend on how two members relate, and the kind on which each arrives.
+const RELATIONSHIPS: [(Verb, Kind); 5] = [
+    (Verb::Direct, Kind::Upstream),
+    (Verb::Report, Kind::Downstream),
+    (Verb::Pair, Kind::Lateral),
+    (Verb::Consult, Kind::Lateral),
+    (Verb::Tell, Kind::Peer),
+];
+
+impl Team {
+    /// Whether `senior` supervises `junior`, directly or through others.
+    pub fn is_above(&self, senior: &Member, junior: &Member) -> bool {
+        let supervisor = |member: &&Member| self.roster().member(member.supervisor.as_ref()?);
+        iter::successors(supervisor(&junior), supervisor).any(|above| above.name == senior.name)
+    }
+
+    /// Whether `viewer` may audit what `subject` sends and receives: itself, or a human in charge of it.
+    pub fn may_audit(&self, viewer: &Member, subject: &Name) -> bool {
+        let in_charge = |subject: &Member| self.is_above(viewer, subject) || subject.owners.contains(&viewer.name);
+        viewer.name == *subject
+            || (viewer.kind == MemberKind::Human && self.roster().member(subject).is_some_and(in_charge))
+    }
+
+    /// Why `from` may not use `verb` towards `to`, if it may not.
+    fn objection(&self, verb: Verb, from: &Member, to: &Member) -> Option<String> {
+        let (sender, recipient) = (&from.name, &to.name);
+        match verb {
+            _ if sender == recipient => Some("that is the sender itself".into()),
+            Verb::Direct if !self.is_above(from, to) => Some(format!("{sender} does not supervise {recipient}")),
+            Verb::Report if from.supervisor.as_ref() != Some(recipient) => {
+                Some(format!("{recipient} is not the direct supervisor of {sender}"))
+            }
+            Verb::Pair if !to.owners.contains(sender) => Some(format!("{sender} is not a human owner of {recipient}")),
+            Verb::Consult if !from.owners.contains(recipient) => {
+                Some(format!("{recipient} is not a human owner of {sender}"))
+            }
+            Verb::Tell if self.is_above(from, to) => Some(format!("{recipient} is below {sender}, not a peer")),
+            Verb::Tell if self.is_above(to, from) => Some(format!("{recipient} is above {sender}, not a peer")),
+            _ => None,
+        }
+    }
+
+    /// What `from` can do instead.
+    fn alternative(&self, from: &Member, to: &Member) -> String {
+        let allowed = RELATIONSHIPS.iter().filter(|(verb, _)| self.objection(*verb, from, to).is_none());
+        let verbs: Vec<_> = allowed.map(|(verb, _)| format!("`{verb}`")).collect();
+        match &from.supervisor {
+            _ if !verbs.is_empty() => format!("; use {}", verbs.join(" or ")),
+            Some(supervisor) if from.name != to.name => format!("; use `report`, which goes to {supervisor}"),
+            _ => String::new(),
+        }
+    }
+
+    pub(crate) fn route(&self, from: &Member, draft: &Draft) -> Result<Route, Refusal> {
+        let verb = draft.verb;
+        let named: BTreeSet<_> = draft.to.iter().map(|typed| Name::fold(typed)).collect();
+        let named = named.iter().map(|name| self.member(name)).collect::<Result<Vec<_>, _>>()?;
+        match (verb, draft.reply_to, &draft.channel) {
+            (Verb::Reply, Some(id), _) if named.is_empty() => return self.route_reply(from, id),
+            (Verb::Reply, ..) => return Err(Cause::Invalid.because("`reply` takes a message id and no recipient")),
+            (Verb::Post, _, Some(channel)) => {
+                let channel = self.channel(from, channel)?;
+                check_event_type(channel, draft.event_type.as_deref())?;
+                return route_post(from, channel, &named);
+            }
+            (Verb::Post, _, None) => return Err(Cause::Invalid.because("`post` takes a channel")),
+            (Verb::Direct | Verb::Pair | Verb::Tell, ..) if named.len() != 1 => {
+                return Err(Cause::Invalid.because(format!("`{verb}` takes exactly one recipient")));
+            }
+            _ => {}
+        }
+
+        let to = if named.is_empty() { self.usual_recipients(verb, from)? } else { named };
+        let Some((_, kind)) = RELATIONSHIPS.iter().find(|(related, _)| *related == verb) else {
+            return Ok(Route::private(Kind::Alert, &to));
+        };
+        for recipient in &to {
+            if let Some(objection) = self.objection(verb, from, recipient) {
+                let (name, instead) = (&recipient.name, self.alternative(from, recipient));
+                return Err(Cause::Forbidden.because(format!("cannot `{verb}` to {name}: {objection}{instead}")));
+            }
+        }
+        Ok(Route::private(*kind, &to))
+    }
+
+    /// Who gets a `report`, `consult` or `alert` that names nobody.
+    fn usual_recipients(&self, verb: Verb, from: &Member) -> Result<Vec<&Member>, Refusal> {
+        let (usual, lack) = match (verb, from.kind) {
+            (Verb::Consult, MemberKind::Human) => (&[][..], "is a human and has no owner; use `pair` with an agent"),
+            (Verb::Consult, _) => (&from.owners[..], "has no human owner; use `report` or `tell`"),
+            (Verb::Alert, _) => (from.supervisor.as_slice(), "has no supervisor; name a recipient"),
+            _ => (from.supervisor.as_slice(), "has no supervisor; use `direct` or `tell`"),
+        };
+        if usual.is_empty() {
+            return Err(Cause::Forbidden.because(format!("cannot `{verb}`: {} {lack}", from.name)));
+        }
+        usual.iter().map(|name| self.member(name)).collect()
+    }
+
+    /// A message that `member` was sent, and can therefore answer or acknowledge.
+    pub(crate) fn received(&self, member: &Member, id: Seq) -> Result<Envelope, Refusal> {
+        self.mailbox(&member.name).and_then(|mailbox| mailbox.envelope(id)).ok_or_else(|| {
+            let name = &member.name;
+            Cause::NotFound.because(format!("message {id} is not among {name}'s unread mail or last {ANSWERABLE} read"))
+        })
+    }
+
+    fn route_reply(&self, from: &Member, id: Seq) -> Result<Route, Refusal> {
+        let original = self.received(from, id)?;
+        let author = self.member(&original.from)?;
+        if let Some(channel) = &original.channel {
+            return route_post(from, self.channel(from, channel)?, &[author]);
+        }
+        let (original_verb, mirror) = match (original.kind, author.kind) {
+            (Kind::Upstream, _) => (Verb::Direct, Kind::Downstream),
+            (Kind::Downstream, _) => (Verb::Direct, Kind::Upstream),
+            (Kind::Lateral, MemberKind::Human) => (Verb::Pair, Kind::Lateral),
+            (Kind::Lateral, MemberKind::Agent) => (Verb::Consult, Kind::Lateral),
+            (Kind::Peer, _) => (Verb::Tell, Kind::Peer),
+            (Kind::Alert | Kind::Channel, _) => {
+                return Err(Cause::Forbidden.because(format!("{id} is an alert, which is never answered; use `ack`")));
+            }
+        };
+        // The relationship must still hold: a former supervisor cannot give orders by answering an old report.
+        let (one, other) = if mirror == Kind::Upstream { (from, author) } else { (author, from) };
+        match self.objection(original_verb, one, other) {
+            None => Ok(Route::private(mirror, &[author])),
+            Some(objection) => {
+                let instead = self.alternative(from, author);
+                Err(Cause::Forbidden.because(format!("cannot `reply` to {id} any more: {objection}{instead}")))
+            }
+        }
+    }
+
+    fn channel(&self, member: &Member, typed: &str) -> Result<&Channel, Refusal> {
+        let channels = self.roster().channels.iter().map(|channel| &channel.name);
+        let channel = self.roster().channel(&Name::fold(typed));
+        let channel = channel.ok_or_else(|| Cause::NotFound.because(unknown("channel", typed, channels)))?;
+        check_membership(member, channel)?;
+        Ok(channel)
+    }
+}
+
+fn check_membership(member: &Member, channel: &Channel) -> Result<(), Refusal> {
+    if member.channels.contains(&channel.name) {
+        return Ok(());
+    }
+    let (member, channel) = (&member.name, &channel.name);
+    Err(Cause::Forbidden.because(format!("{member} is not a member of channel {channel}; the team file can add it")))
+}
+
+fn check_event_type(channel: &Channel, event_type: Option<&str>) -> Result<(), Refusal> {
+    if channel.events.is_empty() || channel.events.iter().any(|allowed| Some(&**allowed) == event_type) {
+        return Ok(());
+    }
+    let given = event_type.map_or("a post with no type".into(), |given| format!("{:?}", clip(given, 80)));
+    let (name, allowed) = (&channel.name, channel.events.join(", "));
+    Err(Cause::Forbidden.because(format!("channel {name} takes only the event types {allowed}, not {given}")))
+}
+
+fn route_post(from: &Member, channel: &Channel, targets: &[&Member]) -> Result<Route, Refusal> {
+    targets.iter().try_for_each(|target| check_membership(target, channel))?;
+    let targets = names(targets);
+    let to: BTreeSet<_> = channel.subscribers.iter().chain(&targets).filter(|name| **name != from.name).collect();
+    let to = to.into_iter().cloned().collect();
+    Ok(Route { kind: Kind::Channel, to, channel: Some(channel.name.clone()), targets })
+}

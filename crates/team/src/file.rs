@@ -1,0 +1,180 @@
+//! Reading a team file into a checked [`Roster`].
+
+mod syntax;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
+
+use protocol::{Channel, Limits, Member, MemberKind, Name, Roster};
+use serde_saphyr::Location;
+
+use self::syntax::{ChannelEntry, File, MemberEntry, Word};
+use crate::{decide::check_event_word, unknown};
+
+/// The team of a file that names none.
+const DEFAULT_TEAM: &str = "default";
+/// The human of a file that has none.
+const DEFAULT_HUMAN: &str = "owner";
+
+/// What is wrong with a team file, and where.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(String);
+
+fn at(place: Location, problem: impl fmt::Display) -> Invalid {
+    Invalid(format!("line {}, column {}: {problem}", place.line(), place.column()))
+}
+
+/// The team's name and its roster.
+pub fn parse(yaml: &str, limits: &Limits) -> Result<(Name, Roster), Invalid> {
+    let mut file: File = serde_saphyr::from_str(yaml).map_err(|error| Invalid(error.to_string()))?;
+    if file.agents.is_empty() && file.humans.is_empty() {
+        return Err(Invalid("the team has no members: list some under `agents`".into()));
+    }
+    let team = file.team.take().map_or_else(|| Ok(known(DEFAULT_TEAM)), |typed| name(&typed))?;
+    let owner = file.humans.is_empty().then(|| known(DEFAULT_HUMAN));
+    let count = file.agents.len() + file.humans.len().max(1);
+    if count > limits.members {
+        return Err(Invalid(format!("the team has {count} members, more than max-members ({})", limits.members)));
+    }
+
+    let declared = Declared::of(&file, owner)?;
+    let mut members = BTreeMap::new();
+    for (entry, kind) in file.members() {
+        let member = declared.member(entry, kind)?;
+        members.insert(member.name.clone(), member);
+    }
+    let mut channels = Vec::new();
+    for entry in &file.channels {
+        channels.push(declared.channel(entry, &mut members)?);
+    }
+    channels.sort_by(|a, b| a.name.cmp(&b.name));
+    // Added after the channels' subscribers are settled: it may post anywhere, but gets only what it asked for.
+    if let Some(owner) = &declared.default_owner {
+        let entry = MemberEntry::from(Word::new(owner.to_string(), Location::UNKNOWN, Location::UNKNOWN));
+        let mut member = declared.member(&entry, MemberKind::Human)?;
+        member.channels = declared.channels.iter().cloned().collect();
+        members.insert(owner.clone(), member);
+    }
+
+    let roster = Roster { members: members.into_values().collect(), channels };
+    file.members().try_for_each(|(entry, _)| check_chain(entry, &roster))?;
+    Ok((team, roster))
+}
+
+fn name(typed: &Word) -> Result<Name, Invalid> {
+    typed.value.parse().map_err(|invalid| at(typed.referenced, invalid))
+}
+
+fn known(name: &str) -> Name {
+    name.parse().expect("the default names are valid")
+}
+
+/// The names that the file declares, against which each mention of one is checked.
+struct Declared {
+    members: BTreeMap<Name, MemberKind>,
+    channels: BTreeSet<Name>,
+    default_owner: Option<Name>,
+}
+
+impl Declared {
+    fn of(file: &File, default_owner: Option<Name>) -> Result<Self, Invalid> {
+        let mut members: BTreeMap<_, _> =
+            default_owner.iter().map(|owner| (owner.clone(), MemberKind::Human)).collect();
+        for (entry, kind) in file.members() {
+            let name = name(&entry.name)?;
+            if Some(&name) == default_owner.as_ref() {
+                let problem = format!("{name} is the human that a team without `humans` gets; rename this agent");
+                return Err(at(entry.name.referenced, problem));
+            }
+            if members.insert(name.clone(), kind).is_some() {
+                return Err(at(entry.name.referenced, format!("there is already a member named {name}")));
+            }
+        }
+        let mut channels = BTreeSet::new();
+        for entry in &file.channels {
+            let name = name(&entry.name)?;
+            if !channels.insert(name.clone()) {
+                return Err(at(entry.name.referenced, format!("there is already a channel named {name}")));
+            }
+        }
+        Ok(Self { members, channels, default_owner })
+    }
+
+    fn member_named(&self, typed: &Word) -> Result<Name, Invalid> {
+        let found = self.members.get_key_value(&*Name::fold(&typed.value)).map(|(name, _)| name.clone());
+        found.ok_or_else(|| at(typed.referenced, unknown("member", &typed.value, self.members.keys())))
+    }
+
+    fn channel_named(&self, typed: &Word) -> Result<Name, Invalid> {
+        let found = self.channels.get(&*Name::fold(&typed.value)).cloned();
+        found.ok_or_else(|| at(typed.referenced, unknown("channel", &typed.value, self.channels.iter())))
+    }
+
+    fn member(&self, entry: &MemberEntry, kind: MemberKind) -> Result<Member, Invalid> {
+        let mut owners = each(&entry.owners, |typed| match self.member_named(typed)? {
+            _ if kind == MemberKind::Human => Err(at(typed.referenced, "only an agent has owners")),
+            owner if self.members[&owner] == MemberKind::Human => Ok(owner),
+            agent => Err(at(typed.referenced, format!("{agent} is an agent, and only a human can be an owner"))),
+        })?;
+        let mut supervisor = entry.supervisor.as_ref().map(|typed| self.member_named(typed)).transpose()?;
+        if let (MemberKind::Agent, Some(owner)) = (kind, &self.default_owner) {
+            supervisor.get_or_insert_with(|| owner.clone());
+            owners = vec![owner.clone()];
+        }
+        Ok(Member {
+            name: name(&entry.name)?,
+            kind,
+            role: entry.role.clone().unwrap_or_default(),
+            supervisor,
+            owners,
+            groups: each(&entry.groups, name)?,
+            capabilities: entry.capabilities.clone(),
+            channels: each(&entry.channels, |typed| self.channel_named(typed))?,
+            watches: each(&entry.watches, |typed| self.member_named(typed))?,
+        })
+    }
+
+    /// Also makes each subscriber a member of the channel.
+    fn channel(&self, entry: &ChannelEntry, members: &mut BTreeMap<Name, Member>) -> Result<Channel, Invalid> {
+        let name = name(&entry.name)?;
+        let subscribers = match &entry.subscribes {
+            Some(listed) => each(listed, |typed| self.member_named(typed))?,
+            None => members.keys().filter(|member| members[*member].channels.contains(&name)).cloned().collect(),
+        };
+        for subscriber in &subscribers {
+            if let Some(member) = members.get_mut(subscriber)
+                && let Err(place) = member.channels.binary_search(&name)
+            {
+                member.channels.insert(place, name.clone());
+            }
+        }
+        let event = |word: &Word| {
+            check_event_word(&word.value).map(|()| word.value.clone()).map_err(|problem| at(word.referenced, problem))
+        };
+        let events = each(&entry.events, event)?;
+        Ok(Channel { name, description: entry.description.clone().unwrap_or_default(), subscribers, events })
+    }
+}
+
+/// What each word stands for, sorted and without repeats.
+fn each<T: Ord>(words: &[Word], resolve: impl Fn(&Word) -> Result<T, Invalid>) -> Result<Vec<T>, Invalid> {
+    words.iter().map(resolve).collect::<Result<BTreeSet<_>, _>>().map(Vec::from_iter)
+}
+
+/// Refuses a member that is its own supervisor, directly or through others.
+fn check_chain(entry: &MemberEntry, roster: &Roster) -> Result<(), Invalid> {
+    let (start, Some(supervisor)) = (Name::fold(&entry.name.value), &entry.supervisor) else { return Ok(()) };
+    let mut chain = vec![start.as_str()];
+    while let Some(above) = roster.member(chain[chain.len() - 1]).and_then(|member| member.supervisor.as_ref())
+        && chain.len() <= roster.members.len()
+    {
+        chain.push(above);
+        if **above == *start {
+            return Err(at(supervisor.referenced, format!("supervisors form a cycle: {}", chain.join(" -> "))));
+        }
+    }
+    Ok(())
+}

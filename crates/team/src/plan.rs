@@ -1,0 +1,113 @@
+//! The topics and ACLs that a team needs.
+
+use std::collections::BTreeSet;
+
+use protocol::{Kind, Member, Roster, Source, Topics};
+use serde::Serialize;
+
+use crate::Team;
+
+/// How long a topic keeps its records. Each topic says so itself: the broker's default would drop unread mail.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Retention {
+    /// For ever, and on disk before a write is confirmed.
+    Journal,
+    Forever,
+    /// Until a service has handled them and trims the topic.
+    UntilHandled,
+    LatestPerKey,
+    Week,
+    Minutes,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct TopicPlan {
+    pub name: String,
+    pub retention: Retention,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Resource {
+    Topic(String),
+    TopicPrefix(String),
+    Group(String),
+    GroupPrefix(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Access {
+    Read,
+    Write,
+}
+
+/// One ACL that allows a Kafka user something.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Grant {
+    pub user: String,
+    pub access: Access,
+    pub resource: Resource,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Plan {
+    pub topics: Vec<TopicPlan>,
+    pub grants: BTreeSet<Grant>,
+}
+
+impl Plan {
+    /// The topics for a roster. Those for an empty one are what a team needs before its first command.
+    pub fn of_roster(roster: &Roster, topics: &Topics) -> Self {
+        let mut planned = vec![
+            (topics.journal(), Retention::Journal),
+            (topics.control(), Retention::UntilHandled),
+            (topics.routers(), Retention::LatestPerKey),
+            (topics.dead_letters(), Retention::Week),
+            (topics.all_status(), Retention::Week),
+            (topics.board(), Retention::LatestPerKey),
+            (topics.encoded(), Retention::UntilHandled),
+            (topics.gateway_answers(), Retention::Minutes),
+        ];
+        for Member { name, .. } in &roster.members {
+            planned.extend(Source::ALL.iter().map(|source| (topics.source(name, *source), Retention::UntilHandled)));
+            planned.extend(Kind::INBOXES.map(|kind| (topics.inbox(name, kind), Retention::Forever)));
+            planned.push((topics.receipts(name), Retention::Forever));
+            planned.push((topics.memory_answers(name), Retention::Minutes));
+            planned.push((topics.agent_status(name), Retention::Week));
+        }
+        let groups: BTreeSet<_> = roster.members.iter().flat_map(|member| &member.groups).collect();
+        planned.extend(groups.into_iter().map(|group| (topics.group_status(group), Retention::Week)));
+        planned.extend(roster.channels.iter().map(|channel| (topics.channel(&channel.name), Retention::Forever)));
+        let topics = planned.into_iter().map(|(name, retention)| TopicPlan { name, retention }).collect();
+        Self { topics, grants: BTreeSet::new() }
+    }
+
+    /// The topics for a team, and the ACLs for each of its Kafka credentials.
+    pub fn of_team(team: &Team, topics: &Topics) -> Self {
+        let mut plan = Self::of_roster(team.roster(), topics);
+        for credential in team.credentials() {
+            if let (Some(user), Some(member)) = (&credential.kafka_user, team.roster().member(&credential.member)) {
+                plan.grant(user, member, credential.read_only, topics);
+            }
+        }
+        plan
+    }
+
+    /// Adds the ACLs with which `user` acts as `member`.
+    pub fn grant(&mut self, user: &str, member: &Member, read_only: bool, topics: &Topics) {
+        let group = topics.consumer_group(&member.name);
+        let readable = [
+            Resource::TopicPrefix(topics.addressed_to(&member.name)),
+            Resource::TopicPrefix(topics.statuses()),
+            Resource::Topic(topics.board()),
+            Resource::GroupPrefix(format!("{group}.")),
+            Resource::Group(group),
+        ];
+        let channels = member.channels.iter().map(|channel| Resource::Topic(topics.channel(channel)));
+        let reads = readable.into_iter().chain(channels).map(|resource| (Access::Read, resource));
+        let write = (!read_only).then(|| (Access::Write, Resource::TopicPrefix(topics.written_by(&member.name))));
+        self.grants.extend(reads.chain(write).map(|(access, resource)| Grant { user: user.into(), access, resource }));
+    }
+}

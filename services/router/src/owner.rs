@@ -1,0 +1,181 @@
+//! Deciding a team's commands, for as long as the journal says that this router may.
+
+use std::{collections::VecDeque, time::Duration};
+
+use anyhow::{Result, anyhow};
+use bus::{Batch, ListedTeam, Read, Reader, TRIM_INTERVAL, Writer, all_written};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
+use protocol::{Beat, Command, Control, JournalBody, JournalRecord, Name, Record, Seq, Source};
+use team::{Input, Request, Team, decide};
+use tokio::{
+    task::JoinSet,
+    time::{Instant, MissedTickBehavior, interval, interval_at},
+};
+
+use crate::{copier::Copier, election::BEAT_INTERVAL, follower::Follower, reconciler::Reconciler, standby::Claim};
+
+/// Batches decided but not yet read back. Past it, commands wait in their outboxes and make larger batches.
+const BATCHES_AHEAD: usize = 16;
+const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(30);
+
+pub struct Owner<'a> {
+    team: ListedTeam,
+    router: String,
+    epoch: i64,
+    writer: Writer,
+    follower: &'a mut Follower,
+    /// The state with every entry decided, read back or not. It is dropped with the owner.
+    ahead: Team,
+    /// The last entry of each batch that is not yet read back.
+    unconfirmed: VecDeque<Seq>,
+    writes: FuturesOrdered<BoxFuture<'static, Result<()>>>,
+    copier: Copier,
+    reconciler: Reconciler,
+    /// The copier's and the reconciler's, which end only by failing.
+    tasks: JoinSet<Result<()>>,
+}
+
+impl<'a> Owner<'a> {
+    pub fn new(
+        team: &ListedTeam,
+        router: String,
+        writer: Writer,
+        follower: &'a mut Follower,
+        claim: Claim,
+    ) -> Result<Self> {
+        let mut tasks = JoinSet::new();
+        Ok(Self {
+            copier: Copier::start(team, claim.copied, follower.replica.cursor, &mut tasks)?,
+            reconciler: Reconciler::start(team, &follower.replica.team, &mut tasks)?,
+            ahead: follower.replica.team.clone(),
+            team: team.clone(),
+            router,
+            epoch: claim.epoch,
+            writer,
+            follower,
+            unconfirmed: VecDeque::new(),
+            writes: FuturesOrdered::new(),
+            tasks,
+        })
+    }
+
+    /// Returns when deposed, stopped or failed, having told the standbys that they need not wait.
+    pub async fn serve(mut self) -> Result<()> {
+        tracing::info!(epoch = self.epoch, seq = self.ahead.seq(), "took over");
+        metrics::counter!("sideband_takeovers_total").increment(1);
+        let stop = self.team.stop.clone();
+        let outcome = stop.run_until_cancelled(self.route()).await;
+
+        let resignation = self.beat(true);
+        let resign = async { resignation?.offset().await };
+        if !matches!(tokio::time::timeout(BEAT_INTERVAL * 2, resign).await, Ok(Ok(_))) {
+            tracing::warn!("could not resign; a standby will wait for the silence");
+        }
+        if outcome.is_none() {
+            self.follower.save_snapshot().await;
+        }
+        outcome.unwrap_or(Ok(()))
+    }
+
+    async fn route(&mut self) -> Result<()> {
+        let (bus, topics) = (self.team.bus.clone(), self.team.topics.clone());
+        self.beat(false)?;
+        let mut outboxes: Reader<Command> = bus.input_reader();
+        let mut control: Reader<Control> = bus.reader();
+        control.resume([(topics.control(), self.ahead.next_offset(None))]).await?;
+        self.team.listing.mark_changed();
+
+        let mut beats = interval(BEAT_INTERVAL);
+        beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut trims = interval_at(Instant::now() + TRIM_INTERVAL, TRIM_INTERVAL);
+        let mut snapshots = interval_at(Instant::now() + SNAPSHOT_INTERVAL, SNAPSHOT_INTERVAL);
+        let mut snapshot_seq = 0;
+        loop {
+            let has_room = self.unconfirmed.len() < BATCHES_AHEAD && self.copier.has_room();
+            tokio::select! {
+                batch = outboxes.next(), if has_room => {
+                    let request = |member: Option<Name>, command: Command| {
+                        (command.key, Request::Member(member.expect("an outbox has a writer"), command.action))
+                    };
+                    self.decide(batch?, request).await?;
+                }
+                batch = control.next(), if has_room => {
+                    self.decide(batch?, |_, control| (control.key, Request::Control(control.order))).await?;
+                }
+                batch = self.follower.next() => {
+                    if self.follower.epoch() != Some(self.epoch) {
+                        tracing::warn!(epoch = self.epoch, "another router took over");
+                        return Ok(());
+                    }
+                    self.confirm(batch?).await?;
+                }
+                () = self.copier.made_room(), if !self.copier.has_room() => {}
+                Some(written) = self.writes.next() => written?,
+                Some(ended) = self.tasks.join_next() => return ended?.and(Err(anyhow!("a task of the owner ended"))),
+                Ok(()) = self.team.listing.changed() => outboxes.resume(self.outbox_positions(&self.ahead)).await?,
+                _ = beats.tick() => drop(self.beat(false)?),
+                _ = trims.tick() => {
+                    let confirmed = &self.follower.replica.team;
+                    let control = (topics.control(), confirmed.next_offset(None));
+                    bus.trim(self.outbox_positions(confirmed).into_iter().chain([control]));
+                }
+                _ = snapshots.tick() => {
+                    let seq = self.follower.replica.cursor.seq;
+                    if std::mem::replace(&mut snapshot_seq, seq) != seq {
+                        tokio::spawn(self.follower.save_snapshot());
+                    }
+                }
+            }
+        }
+    }
+
+    fn outbox_positions(&self, state: &Team) -> Vec<(String, i64)> {
+        let position = |name| (self.team.topics.source(name, Source::Outbox), state.next_offset(Some(name)));
+        self.team.listing.borrow().members.iter().map(|member| position(&member.name)).collect()
+    }
+
+    /// Decides a batch on the state ahead, and appends its entries.
+    async fn decide<T: Record>(
+        &mut self,
+        batch: Vec<Read<T>>,
+        request: impl Fn(Option<Name>, T) -> (String, Request),
+    ) -> Result<()> {
+        let topics = &self.team.topics;
+        self.writer.dead_letter(topics, &batch).await?;
+        let (journal, limits, now) = (topics.journal(), self.team.bus.settings().limits, bus::now());
+        let (mut acks, mut refused) = (Vec::with_capacity(batch.len()), 0);
+        for Read { topic, offset, record, .. } in batch {
+            let member = topics.writer_of(&topic);
+            let (key, request) = match record {
+                Ok(record) => request(member, record),
+                Err(unusable) => {
+                    let refusal =
+                        unusable.refusal.code.because(format!("offset {offset} of {topic}: {}", unusable.refusal));
+                    (String::new(), Request::Unusable(member, refusal))
+                }
+            };
+            let entry = decide(&self.ahead, Input { offset, key, request }, &limits, self.epoch, now);
+            self.ahead.apply(&entry);
+            refused += u64::from(entry.verdict.refusal.is_some());
+            acks.push(self.writer.send(&journal, &JournalRecord { body: JournalBody::Entry(entry) })?);
+        }
+        metrics::counter!("sideband_commands_total", "verdict" => "accepted").increment(acks.len() as u64 - refused);
+        metrics::counter!("sideband_commands_total", "verdict" => "refused").increment(refused);
+        self.unconfirmed.push_back(self.ahead.seq());
+        self.writes.push_back(all_written(acks).boxed());
+        Ok(())
+    }
+
+    /// Acts on entries that have been read back, and so are certain.
+    async fn confirm(&mut self, batch: Batch) -> Result<()> {
+        self.unconfirmed.retain(|seq| *seq > batch.cursor.seq);
+        self.reconciler.follow(&self.follower.replica.team);
+        self.copier.copy(batch).await
+    }
+
+    fn beat(&self, resigned: bool) -> Result<bus::Ack> {
+        let beat =
+            Beat { router: self.router.clone(), epoch: Some(self.epoch), resigned, copied: self.copier.copied() };
+        self.writer.send_keyed(&self.team.topics.routers(), "owner", &beat)
+    }
+}

@@ -1,0 +1,72 @@
+//! Following the journal until the team needs an owner, and then claiming it.
+
+use std::{sync::atomic::Ordering, time::Duration};
+
+use anyhow::Result;
+use bus::{ListedTeam, Writer};
+use protocol::{Beat, Cursor, JournalBody, JournalRecord, Takeover};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
+
+use crate::{
+    Load,
+    election::{BEAT_INTERVAL, Election},
+    follower::Follower,
+};
+
+/// A router waits this long for each team that it owns, up to five, so that an idler one claims first.
+const DEFERENCE: Duration = Duration::from_millis(50);
+
+pub struct Claim {
+    pub epoch: i64,
+    /// Where copying must resume.
+    pub copied: Cursor,
+}
+
+/// Returns once this router's takeover is in the journal, with everything before it applied.
+pub async fn until_claimed(
+    team: &ListedTeam,
+    router: &str,
+    writer: &Writer,
+    follower: &mut Follower,
+    load: &Load,
+) -> Result<Claim> {
+    let (history, mut beats) = team.bus.history::<Beat>(&team.topics.routers()).await?;
+    let mut election = Election::default();
+    history.iter().for_each(|beat| election.hear(beat, router));
+    let mut ticks = interval(BEAT_INTERVAL);
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut claim_at = None;
+    tracing::info!("standing by");
+
+    loop {
+        election.follow(follower.epoch());
+        let owned = load.load(Ordering::Relaxed);
+        claim_at = election.is_vacant().then(|| claim_at.unwrap_or_else(|| Instant::now() + DEFERENCE * owned.min(5)));
+        tokio::select! {
+            batch = follower.next() => drop(batch?),
+            batch = beats.next() => {
+                for read in batch? {
+                    election.hear(&read.trusted()?, router);
+                }
+            }
+            _ = ticks.tick() => {
+                if let Some(beat) = election.beat(router) {
+                    writer.send_keyed(&team.topics.routers(), "standby", &beat)?;
+                }
+                writer.check()?;
+            }
+            () = sleep_until(claim_at.unwrap_or_else(Instant::now)), if claim_at.is_some() => {
+                let takeover = JournalRecord { body: JournalBody::Takeover(Takeover { router: router.to_owned() }) };
+                let epoch = writer.send(&team.topics.journal(), &takeover)?.offset().await?;
+                while follower.replica.cursor.offset <= epoch {
+                    follower.next().await?;
+                }
+                if follower.epoch() == Some(epoch) {
+                    // A place past the takeover is from a journal that has since lost its tail.
+                    let copied = Some(election.copied).filter(|copied| copied.offset <= epoch).unwrap_or_default();
+                    return Ok(Claim { epoch, copied });
+                }
+            }
+        }
+    }
+}
