@@ -31,7 +31,7 @@ impl Bus {
     ///
     /// A broker may allow everyone on a topic that has no ACL. This one, which denies anonymous users, gives all
     /// Sideband topics one.
-    pub(crate) async fn require_acls(&self) -> Result<()> {
+    pub async fn require_acls(&self) -> Result<()> {
         let everything = Resource::TopicPrefix(format!("{}.", self.settings.prefix));
         self.blocking(move |admin| {
             let deny =

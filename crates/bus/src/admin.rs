@@ -41,6 +41,23 @@ impl Admin {
         Ok(Self { client: Detached::new(client), probe: Detached::new(probe), existing: Mutex::default() })
     }
 
+    pub fn probe(&self) -> Result<()> {
+        let deadline = Instant::now() + PATIENCE / 4;
+        while self.probe.client().fetch_cluster_id(Duration::from_millis(500)).is_none() {
+            let errors = std::iter::from_fn(|| self.probe.poll(Duration::ZERO)).filter_map(Result::err);
+            if errors
+                .filter_map(|error| error.rdkafka_error_code())
+                .any(|code| code == RDKafkaErrorCode::Authentication)
+            {
+                bail!("the broker refused the login");
+            }
+            if Instant::now() > deadline {
+                bail!("no broker answers; check the address and security.protocol");
+            }
+        }
+        Ok(())
+    }
+
     /// Retries until each topic has a leader, which a new one lacks for a moment.
     fn offsets(&self, topics: &[String], edge: Offset) -> Result<HashMap<String, i64>> {
         let deadline = Instant::now() + PATIENCE;

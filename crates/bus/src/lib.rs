@@ -52,11 +52,11 @@ pub struct Bus {
 impl Bus {
     /// Connects as a service: waits for the registry, checks the broker and makes the directory topic.
     pub async fn connect(settings: Settings) -> Result<Self> {
+        Self::probe(&settings).await?;
         let bus = Self::attach(settings).await?;
-        let Settings { prefix, require_acls, kafka, .. } = bus.settings();
+        let Settings { prefix, require_acls, .. } = bus.settings();
         let directory = TopicPlan { name: directory_topic(prefix), retention: Retention::Journal };
-        let brokers = kafka.get("bootstrap.servers").map_or("", String::as_str);
-        bus.create_topics(&[directory]).await.with_context(|| format!("cannot use Kafka at {brokers}"))?;
+        bus.create_topics(&[directory]).await?;
         if *require_acls {
             bus.require_acls().await?;
         }
@@ -68,6 +68,15 @@ impl Bus {
         let admin = Arc::new(admin::Admin::new(&settings)?);
         let codec = Arc::new(codec::Codec::register(&settings.registry).await?);
         Ok(Self { settings: Arc::new(settings), codec, admin })
+    }
+
+    /// Fails unless a broker answers and takes the login. It needs no registry.
+    pub async fn probe(settings: &Settings) -> Result<()> {
+        let admin = admin::Admin::new(settings)?;
+        let brokers = settings.kafka.get("bootstrap.servers").map_or("", String::as_str);
+        tokio::task::spawn_blocking(move || admin.probe())
+            .await?
+            .with_context(|| format!("cannot use Kafka at {brokers}"))
     }
 
     pub fn settings(&self) -> &Settings {

@@ -1,1 +1,80 @@
-fn main() {}
+//! The `sideband` binary: the command line for members and admins, and every service.
+
+mod admin;
+mod args;
+mod connect;
+mod demo;
+mod doctor;
+mod input;
+mod log;
+mod mail;
+mod memory;
+mod output;
+mod serve;
+mod settings;
+mod status;
+mod up;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use tokio::runtime::Builder;
+
+use crate::{
+    args::{AlertCommand, Cli, Command, TeamCommand},
+    output::Output,
+};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    let Cli { json, command } = Cli::parse();
+    let out = Output { json };
+    // A short command should not pay for starting threads.
+    let serves = matches!(command, Command::Up(_) | Command::Demo(_) | Command::Serve(_));
+    let mut runtime = if serves { Builder::new_multi_thread() } else { Builder::new_current_thread() };
+    let outcome = runtime.enable_all().build().map_err(Into::into).and_then(|runtime| {
+        let outcome = runtime.block_on(run(command, out));
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.map_or_else(|error| out.fail(&error), |()| ExitCode::SUCCESS)
+}
+
+async fn run(command: Command, out: Output) -> Result<()> {
+    use protocol::{Draft, Verb};
+    let draft = |verb| Draft::new(verb, "");
+    match command {
+        Command::Up(args) => up::up(args, out).await,
+        Command::Down(dir) => up::down(&dir, out).await,
+        Command::Demo(args) => demo::run(args, out).await,
+        Command::Init { file } => admin::init(&file, out),
+        Command::Serve(args) => serve::one(args).await,
+        Command::Doctor(args) => doctor::run(args, out).await,
+        Command::Team(TeamCommand::Apply { file, dir }) => admin::apply(&file, &dir, out).await,
+        Command::Team(TeamCommand::Plan { file, prefix }) => admin::plan(&file, &prefix, out),
+        Command::Token(args) => admin::token(args, out).await,
+        Command::Revoke(who) => admin::revoke(who, out).await,
+        Command::Direct { name, body } => mail::send(draft(Verb::Direct).to(name), body, out).await,
+        Command::Report { body } => mail::send(draft(Verb::Report), body, out).await,
+        Command::Pair { name, body } => mail::send(draft(Verb::Pair).to(name), body, out).await,
+        Command::Consult { to, body } => mail::send(Draft { to, ..draft(Verb::Consult) }, body, out).await,
+        Command::Tell { name, body } => mail::send(draft(Verb::Tell).to(name), body, out).await,
+        Command::Reply { id, body } => mail::send(Draft::reply(id, ""), body, out).await,
+        Command::Post { channel, event_type, to, body } => {
+            mail::send(Draft { event_type, to, ..Draft::post(channel, "") }, body, out).await
+        }
+        Command::Alert(AlertCommand::Raise(alert)) => mail::raise(alert, out).await,
+        Command::Inbox(args) => mail::inbox(args, out).await,
+        Command::Ack { id } => mail::acknowledge(id, out).await,
+        Command::Receipts { id } => mail::receipts(id, out).await,
+        Command::Status(args) => status::publish(args, out).await,
+        Command::Board(scope) => status::board(scope, out).await,
+        Command::Replay { file } => status::replay(&file, out).await,
+        Command::Remember(args) => memory::remember(args, out).await,
+        Command::Recall { query, limit } => memory::recall(&query, limit, out).await,
+        Command::Log(args) => log::run(args, out).await,
+    }
+}

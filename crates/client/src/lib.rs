@@ -1,1 +1,50 @@
+//! The Rust SDK: a member's or an admin's connection to a gateway.
+//!
+//! [`Client`] makes one HTTP request for each call. For volume, a [`Pipeline`] sends without waiting for each verdict,
+//! and a [`Subscription`] has mail pushed to it; both reconnect and resume by themselves.
+//!
+//! ```no_run
+//! use sideband_client::{Client, protocol::{Draft, Verb}};
+//!
+//! # async fn example(token: &str) -> Result<(), sideband_client::Error> {
+//! let client = Client::new("http://127.0.0.1:7420", token)?;
+//! client.send(&Draft::new(Verb::Tell, "The orders API is up").to("frontend")).await?;
+//!
+//! let mut mail = client.subscribe(0).await?;
+//! let message = mail.next().await?;
+//! println!("{} from {}: {}", message.kind, message.from, message.text);
+//! client.mark_shown(&[message.id]).await?;
+//! # Ok(()) }
+//! ```
 
+mod admin;
+mod http;
+mod log;
+mod mask;
+mod member;
+mod pipeline;
+mod socket;
+mod subscription;
+pub mod transcript;
+
+pub use http::Client;
+pub use log::Log;
+pub use pipeline::{Pending, Pipeline};
+pub use protocol;
+use protocol::{Cause, Refusal};
+pub use subscription::Subscription;
+
+/// Every failure is a [`Refusal`], whose code says what is known: [`Cause::Unavailable`] means that nothing was done,
+/// and [`Cause::Unknown`] that it may have been.
+pub type Error = Refusal;
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Whether trying again later may succeed.
+fn is_transient(error: &Error) -> bool {
+    matches!(error.code, Cause::Unavailable | Cause::Unknown)
+}
+
+/// A key for a command, which no other will have.
+pub fn new_key() -> String {
+    uuid::Uuid::new_v4().simple().to_string()
+}

@@ -1,16 +1,19 @@
 //! The gateway's requests and responses that are not Kafka records.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Activity, Command, Kind, Member, MemberKind, Message, Millis, Name, Refusal, Roster, Seq, Stage, words};
+use crate::{Activity, Kind, Member, MemberKind, Message, Millis, Name, Refusal, Roster, Seq, Stage, words};
 
 /// On a command: the sender's key, so that a retry takes effect once.
 pub const KEY_HEADER: &str = "idempotency-key";
 /// On any request: the last sequence number that the client saw. The gateway answers from that state or later.
 pub const SEEN_HEADER: &str = "sideband-seen";
+
+/// On every response: the size limit of a request or frame, so that a client can refuse a larger one unsent.
+pub const LIMIT_HEADER: &str = "sideband-max-command-bytes";
 
 /// What a token of this kind of member starts with. It lets a client tell an agent's identity offline.
 pub fn token_prefix(kind: MemberKind) -> &'static str {
@@ -47,6 +50,18 @@ pub struct InboxQuery {
     pub kind: Option<Kind>,
     /// Return only what fits in about this many tokens, and `text` to put in a model's context.
     pub budget: Option<usize>,
+}
+
+impl InboxQuery {
+    pub const LONGEST_WAIT: f64 = 3600.0;
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct TeamQuery {
+    /// For an admin of several teams.
+    pub team: Option<Name>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -160,11 +175,21 @@ pub struct Token {
     pub member: Name,
     pub token: String,
     /// Settings for a Kafka client and its schema registry client, when asked for.
-    pub kafka: Option<std::collections::BTreeMap<String, String>>,
+    pub kafka: Option<BTreeMap<String, String>>,
 }
 
-/// What a client sends on the WebSocket. The key is required, since the verdict names it.
-pub type ClientFrame = Command;
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct StreamQuery {
+    /// The cursor: only mail with a higher id is pushed.
+    pub after: Option<Seq>,
+    /// False for a socket that only sends commands.
+    pub mail: Option<bool>,
+}
+
+/// How often the gateway pings a WebSocket, so that a client can tell a quiet one from a dead one.
+pub const PING_INTERVAL: Duration = Duration::from_secs(5);
 
 /// What the gateway sends on the WebSocket.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -14,6 +14,15 @@ pub struct Command {
     pub action: Action,
 }
 
+pub fn check_key(key: &str) -> Result<(), Refusal> {
+    const LONGEST: usize = 128;
+    if key.len() > LONGEST {
+        Err(Cause::TooLarge.because(format!("a key holds at most {LONGEST} bytes")))
+    } else {
+        Ok(())
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
@@ -130,6 +139,13 @@ pub struct Rejection {
 pub struct Verdict {
     pub id: Seq,
     pub refusal: Option<Refusal>,
+}
+
+impl Verdict {
+    /// The id, unless the command was refused.
+    pub fn accepted(self) -> Result<Seq, Refusal> {
+        self.refusal.map_or(Ok(self.id), Err)
+    }
 }
 
 /// Why something was not done.

@@ -16,6 +16,9 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// What `command_bytes` may be set to: clients count on the first, and one WebSocket frame holds no more.
+    pub const COMMAND_BYTES: std::ops::RangeInclusive<usize> = 1 << 20..=8 << 20;
+
     /// The size of any record that a service writes. It leaves room for what services add to a command:
     /// recipients, senders of shown mail, and vectors.
     pub fn record_bytes(&self) -> usize {

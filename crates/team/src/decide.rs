@@ -5,11 +5,11 @@ use std::{
 
 use protocol::{
     Action, Advance, Cause, Draft, Entry, Event, Expects, Limits, Member, Message, Millis, Name, Order, Payload,
-    Refusal, Roster, Seq, Severity, Stage, Verb, Verdict, text::clip,
+    Refusal, Roster, Seq, Severity, Stage, Verb, Verdict, check_key, text::clip,
 };
 use serde::de::IgnoredAny;
 
-use crate::{Team, keys::LONGEST_KEY};
+use crate::Team;
 
 /// One record from an outbox or the control topic.
 #[derive(Clone, Debug)]
@@ -41,15 +41,11 @@ pub fn decide(team: &Team, input: Input, limits: &Limits, epoch: i64, now: Milli
     }
 
     let decision = Decision { team, limits, seq, now };
-    let outcome = match request {
-        _ if key.len() > LONGEST_KEY => {
-            key = clip(&key, LONGEST_KEY);
-            Err(Cause::TooLarge.because(format!("a key holds at most {LONGEST_KEY} bytes")))
-        }
+    let outcome = check_key(&key).inspect_err(|_| key.clear()).and_then(|()| match request {
         Request::Member(member, action) => team.member(&member).and_then(|member| decision.act(member, action)),
         Request::Control(order) => decision.obey(order),
         Request::Unusable(_, refusal) => Err(refusal),
-    };
+    });
     let (events, refusal) = match outcome {
         Ok(events) => (events, None),
         Err(refusal) => (Vec::new(), Some(refusal)),

@@ -8,7 +8,6 @@ use std::{
 use protocol::{Millis, Verdict};
 use serde::{Deserialize, Serialize};
 
-pub const LONGEST_KEY: usize = 128;
 pub const WINDOW: Millis = 60 * 60 * 1000;
 /// Bounds the memory of a sender that fills the window quickly.
 pub const MOST_KEYS: usize = 20_000;

@@ -1,1 +1,90 @@
+//! The gateway: HTTP and WebSocket for members and admins, and the schema registry for everyone.
+//!
+//! It holds nothing that is not in Kafka or Postgres. It writes to a member's topics on the strength of its token, and
+//! answers from its own copy of each team's state, so any gateway can serve any request, and be killed at any time.
 
+mod auth;
+mod error;
+mod extract;
+mod frame;
+mod leases;
+mod registry;
+mod routes;
+mod teams;
+mod view;
+mod waiters;
+
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
+
+use anyhow::Result;
+use axum::serve::ListenerExt;
+use bus::{Bus, Directory};
+use metrics_exporter_prometheus::PrometheusHandle;
+pub use registry::PATH as REGISTRY_PATH;
+use store::Store;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use crate::{error::ApiResult, teams::Teams};
+
+/// How long requests under way may take to finish once the gateway is stopping.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub struct Settings {
+    pub bus: bus::Settings,
+    pub admin_token: String,
+    /// Whether services and members use this gateway as their schema registry.
+    pub serves_registry: bool,
+    /// Where members reach the registry.
+    pub public_registry_url: String,
+}
+
+struct Gateway {
+    settings: Settings,
+    store: Store,
+    metrics: PrometheusHandle,
+    /// Empty at first: connecting needs the registry, which this gateway may be.
+    bus: OnceLock<Bus>,
+    teams: Teams,
+}
+
+type Shared = Arc<Gateway>;
+
+impl Gateway {
+    fn bus(&self) -> ApiResult<&Bus> {
+        self.bus.get().ok_or_else(|| error::unavailable("the gateway is still connecting to Kafka"))
+    }
+}
+
+/// Serves on `listener` until `stop`.
+pub async fn run(
+    listener: TcpListener,
+    settings: Settings,
+    store: Store,
+    metrics: PrometheusHandle,
+    stop: CancellationToken,
+) -> Result<()> {
+    let gateway = Arc::new(Gateway { settings, store, metrics, bus: OnceLock::new(), teams: Teams::default() });
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let server =
+        axum::serve(listener, routes::router(gateway.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());
+    let serve = async {
+        tokio::select! {
+            served = server => anyhow::Ok(served?),
+            () = async { stop.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),
+        }
+    };
+    let follow = async { stop.run_until_cancelled(follow_teams(gateway, stop.clone())).await.unwrap_or(Ok(())) };
+    tokio::try_join!(serve, follow).map(drop)
+}
+
+async fn follow_teams(gateway: Shared, stop: CancellationToken) -> Result<()> {
+    let bus = Bus::connect(gateway.settings.bus.clone()).await?;
+    let directory = Directory::open(&bus).await?;
+    directory.teams().for_each(|team| gateway.teams.set(team, None));
+    gateway.bus.get_or_init(|| bus);
+    directory.serve("gateway", stop, move |team| view::follow(gateway.clone(), team)).await
+}

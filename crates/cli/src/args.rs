@@ -1,0 +1,153 @@
+//! The commands. Scripts rely on their spellings.
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+use protocol::{Name, Recall, Seq};
+
+use crate::{
+    admin::{MemberArgs, TokenArgs},
+    connect::{Dir, Scope},
+    doctor::DoctorArgs,
+    log::LogArgs,
+    mail::{AlertArgs, Body, InboxArgs},
+    memory::RememberArgs,
+    serve::ServeArgs,
+    status::StatusArgs,
+    up::UpArgs,
+};
+
+/// Messages, status and memory for teams of LLM agents.
+#[derive(Parser)]
+#[command(name = "sideband", version, after_help = "A member is identified by SIDEBAND_URL and SIDEBAND_TOKEN.")]
+pub struct Cli {
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start the local stack: Kafka, Postgres and all services
+    Up(UpArgs),
+    /// Stop the local stack, keeping its data
+    Down(Dir),
+    /// Start the local stack with an example team at work
+    Demo(UpArgs),
+    /// Write a team file to start from
+    Init {
+        #[arg(default_value = "team.yaml")]
+        file: PathBuf,
+    },
+    /// Run one service
+    Serve(ServeArgs),
+    /// Check every dependency, with the remedy for each that fails
+    Doctor(DoctorArgs),
+    /// Create or update a team
+    #[command(subcommand)]
+    Team(TeamCommand),
+    /// Print a new token for a member
+    Token(TokenArgs),
+    /// End all of a member's tokens and Kafka credentials
+    Revoke(MemberArgs),
+    /// Give goals or tasks to a member below me
+    Direct {
+        name: String,
+        #[command(flatten)]
+        body: Body,
+    },
+    /// Give progress, results or a question to my supervisor
+    Report {
+        #[command(flatten)]
+        body: Body,
+    },
+    /// As a human owner, tell my agent how to work
+    Pair {
+        name: String,
+        #[command(flatten)]
+        body: Body,
+    },
+    /// As an agent, ask or inform my human owners
+    Consult {
+        /// Only this owner
+        #[arg(long, value_name = "NAME", value_delimiter = ',')]
+        to: Vec<String>,
+        #[command(flatten)]
+        body: Body,
+    },
+    /// Ask or inform a member neither above nor below me
+    Tell {
+        name: String,
+        #[command(flatten)]
+        body: Body,
+    },
+    /// Answer a message that I received
+    Reply {
+        id: Seq,
+        #[command(flatten)]
+        body: Body,
+    },
+    /// Post to a shared channel
+    Post {
+        channel: String,
+        /// The event's type
+        #[arg(long = "type", value_name = "TYPE")]
+        event_type: Option<String>,
+        /// A member who gets it even without subscribing
+        #[arg(long, value_name = "NAME", value_delimiter = ',')]
+        to: Vec<String>,
+        #[command(flatten)]
+        body: Body,
+    },
+    /// Raise an alert
+    #[command(subcommand)]
+    Alert(AlertCommand),
+    /// Show my unread mail, most urgent first, and mark it as shown
+    Inbox(InboxArgs),
+    /// Acknowledge a message or an alert
+    Ack { id: Seq },
+    /// Show how far a message that I sent has come with each recipient
+    Receipts { id: Seq },
+    /// Publish my status, or with no options show it
+    Status(StatusArgs),
+    /// Show everyone's status
+    Board(Scope),
+    /// Feed a Claude Code transcript through as my activity
+    Replay { file: PathBuf },
+    /// Store something in the team's memory
+    Remember(RememberArgs),
+    /// Search the team's memory by meaning
+    Recall {
+        #[arg(allow_hyphen_values = true)]
+        query: String,
+        #[arg(long, value_name = "N", default_value_t = Recall::default_limit())]
+        limit: i32,
+    },
+    /// Show the audit trail
+    Log(LogArgs),
+}
+
+#[derive(Subcommand)]
+pub enum TeamCommand {
+    /// Make the team match a file, retiring members that it no longer lists
+    Apply {
+        file: PathBuf,
+        #[command(flatten)]
+        dir: Dir,
+    },
+    /// Check a file, and print the topics and ACLs that its team needs
+    Plan {
+        file: PathBuf,
+        /// The first part of every topic's name
+        #[arg(long, env = "SIDEBAND_PREFIX", default_value = crate::settings::DEFAULT_PREFIX)]
+        prefix: Name,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum AlertCommand {
+    /// State a fact that needs attention
+    Raise(AlertArgs),
+}

@@ -1,0 +1,67 @@
+//! The audit trail.
+
+use anyhow::Result;
+use clap::Args;
+use jiff::Timestamp;
+use protocol::{
+    Kind, Name, Seq,
+    api::{LogLine, LogQuery},
+    text::{inert, quote},
+};
+
+use crate::{
+    connect::Scope,
+    output::{Output, print},
+};
+
+#[derive(Args)]
+pub struct LogArgs {
+    /// Only what this member did or was sent
+    #[arg(long, value_name = "NAME")]
+    agent: Option<Name>,
+    /// Only messages of this kind
+    #[arg(long)]
+    kind: Option<Kind>,
+    /// Only this entry
+    #[arg(long)]
+    id: Option<Seq>,
+    /// Only entries after this one
+    #[arg(long, value_name = "ID")]
+    after: Option<Seq>,
+    /// Keep printing new entries; with --json, as JSON Lines
+    #[arg(long)]
+    follow: bool,
+    #[command(flatten)]
+    scope: Scope,
+}
+
+/// Prints as it reads, since a trail can be larger than memory.
+pub async fn run(LogArgs { agent, kind, id, after, follow, scope }: LogArgs, out: Output) -> Result<()> {
+    let query = LogQuery { team: scope.team, agent, kind, id, after, follow: Some(follow) };
+    let mut log = scope.dir.member_or_admin()?.log(&query).await?;
+    let (as_array, mut is_first) = (out.json && !follow, true);
+    while let Some(lines) = log.next().await? {
+        let mut text = String::new();
+        for line in lines {
+            if as_array {
+                text.push(if std::mem::take(&mut is_first) { '[' } else { ',' });
+            }
+            text += &if out.json { serde_json::to_string(&line)? + "\n" } else { describe(&line)? };
+        }
+        print(&text)?;
+    }
+    if as_array { print(if is_first { "[]\n" } else { "]\n" }) } else { Ok(()) }
+}
+
+fn describe(line: &LogLine) -> Result<String> {
+    let time = Timestamp::from_millisecond(line.at)?.strftime("%Y-%m-%dT%H:%M:%SZ");
+    let what = line.kind.map_or(line.event.as_str(), Kind::as_str);
+    let mut head = format!("{} {time} {what} {}", line.id, line.from.as_deref().unwrap_or("(admin)"));
+    if !line.to.is_empty() {
+        head += &format!(" -> {}", line.to.join(", "));
+    }
+    let Some(message) = &line.message else { return Ok(format!("{head}: {}\n", inert(&line.text))) };
+    let channel = message.channel.as_ref().map(|channel| format!(" in {channel}")).unwrap_or_default();
+    let payload = message.payload.as_ref().map(|payload| quote(&payload.0)).unwrap_or_default();
+    Ok(format!("{head}{channel}\n{}{payload}", quote(&message.text)))
+}

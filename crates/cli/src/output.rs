@@ -1,0 +1,46 @@
+//! Results on stdout, failures on stderr.
+
+use std::{
+    io::{self, ErrorKind, Write},
+    process::ExitCode,
+};
+
+use anyhow::Result;
+use protocol::{Cause, Refusal, api::Failure, text::inert};
+use serde::Serialize;
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// Prints `value` as JSON, or else the text for it, in which users' words must already be inert.
+    pub fn show(self, value: &impl Serialize, text: impl FnOnce() -> String) -> Result<()> {
+        let shown = if self.json { serde_json::to_string(value)? } else { text() };
+        let shown = shown.trim_end_matches('\n');
+        if shown.is_empty() { Ok(()) } else { print(&format!("{shown}\n")) }
+    }
+
+    pub fn fail(self, error: &anyhow::Error) -> ExitCode {
+        // Whoever was reading has seen enough.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::FAILURE;
+        }
+        let message = format!("{error:#}");
+        if self.json {
+            let code = error.downcast_ref::<Refusal>().map_or(Cause::Invalid, |refusal| refusal.code);
+            eprintln!("{}", serde_json::json!(Failure { error: code.because(message) }));
+        } else {
+            eprintln!("error: {}", message.lines().map(inert).collect::<Vec<_>>().join("\n"));
+        }
+        ExitCode::FAILURE
+    }
+}
+
+/// Returns only once the text is out, and fails, where `print!` would panic, if it cannot be.
+pub fn print(text: &str) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(text.as_bytes())?;
+    Ok(stdout.flush()?)
+}

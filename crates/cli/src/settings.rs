@@ -1,0 +1,210 @@
+//! The services' settings. One declaration gives the flag, the variable, the help and the key in a stack's files.
+
+use std::{
+    collections::BTreeMap,
+    path::{self, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use encoder::{Device, Model};
+use indexer::Qdrant;
+use protocol::{Limits, Name};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use stack::{Cache, Folder};
+use store::Store;
+
+use crate::input;
+
+pub const DEFAULT_PORT: u16 = 7420;
+pub const DEFAULT_URL: &str = "http://127.0.0.1:7420";
+pub const DEFAULT_PREFIX: &str = "sideband";
+/// In a stack's folder: what `up` was told, which the next `up` starts from.
+pub const GIVEN: &str = "settings.json";
+/// In a stack's folder: those settings with the local servers and secrets filled in.
+pub const IN_USE: &str = "services.json";
+
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
+#[command(next_help_heading = "Settings")]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// The brokers of an existing Kafka, as host:port
+    #[arg(long, env = "SIDEBAND_KAFKA", value_name = "BROKERS")]
+    pub kafka: Option<String>,
+    /// A file of librdkafka properties for it, one key=value a line
+    #[arg(long, env = "SIDEBAND_KAFKA_CONFIG", value_name = "FILE")]
+    pub kafka_config: Option<PathBuf>,
+    /// The first part of every topic's name [default: sideband]
+    #[arg(long, env = "SIDEBAND_PREFIX")]
+    pub prefix: Option<Name>,
+    /// Replicas of each new topic [default: the broker's]
+    #[arg(long, env = "SIDEBAND_REPLICATION", value_name = "N", value_parser = clap::value_parser!(i32).range(1..))]
+    pub replication: Option<i32>,
+    /// Whether to refuse a broker without ACLs, where any member could speak as another [default: true]
+    #[arg(long, env = "SIDEBAND_REQUIRE_ACLS", value_name = "BOOL")]
+    pub require_acls: Option<bool>,
+    /// An existing Postgres
+    #[arg(long, env = "SIDEBAND_POSTGRES_URL", value_name = "URL", hide_env_values = true)]
+    pub postgres_url: Option<String>,
+    /// A Qdrant server's gRPC address [default: Qdrant inside the indexer]
+    #[arg(long, env = "SIDEBAND_QDRANT_URL", value_name = "URL")]
+    pub qdrant_url: Option<String>,
+    /// That server's API key
+    #[arg(long, env = "SIDEBAND_QDRANT_API_KEY", value_name = "KEY", hide_env_values = true)]
+    pub qdrant_api_key: Option<String>,
+    /// Where the Qdrant inside the indexer keeps its files [default: qdrant, in the stack's folder]
+    #[arg(long, env = "SIDEBAND_QDRANT_DIR", value_name = "FOLDER")]
+    pub qdrant_dir: Option<PathBuf>,
+    /// An existing schema registry [default: the gateway's]
+    #[arg(long, env = "SIDEBAND_REGISTRY_URL", value_name = "URL")]
+    pub registry_url: Option<String>,
+    /// The services' login to the registry
+    #[arg(long, env = "SIDEBAND_REGISTRY_LOGIN", value_name = "USER:PASSWORD", hide_env_values = true)]
+    pub registry_login: Option<String>,
+    /// Where services and members reach a gateway [default: http://127.0.0.1:7420]
+    #[arg(long, env = "SIDEBAND_GATEWAY_URL", value_name = "URL")]
+    pub gateway_url: Option<String>,
+    /// The token that gateways take from admins, of at least 24 characters
+    #[arg(long, env = "SIDEBAND_ADMIN_TOKEN", value_name = "TOKEN", hide_env_values = true)]
+    pub admin_token: Option<String>,
+    /// A folder with model.onnx and tokenizer.json [default: all-MiniLM-L6-v2, fetched]
+    #[arg(long, env = "SIDEBAND_MODEL", value_name = "FOLDER")]
+    pub model: Option<PathBuf>,
+    /// ONNX Runtime's shared library [default: a CPU build, fetched]
+    #[arg(long, env = "SIDEBAND_ONNX_RUNTIME", value_name = "FILE")]
+    pub onnx_runtime: Option<PathBuf>,
+    /// Where the model runs [default: auto]
+    #[arg(long, env = "SIDEBAND_DEVICE", value_parser = ["auto", "cpu", "cuda"])]
+    pub device: Option<String>,
+    /// Where fetched programs are kept [default: ~/.cache/sideband; as root, /var/cache/sideband]
+    #[arg(long, env = "SIDEBAND_CACHE", value_name = "FOLDER")]
+    pub cache: Option<PathBuf>,
+    /// The size of one command [default: 1048576]
+    #[arg(long, env = "SIDEBAND_MAX_COMMAND_BYTES", value_name = "N")]
+    pub max_command_bytes: Option<usize>,
+    /// How deeply a payload may nest [default: 64]
+    #[arg(long, env = "SIDEBAND_MAX_JSON_DEPTH", value_name = "N")]
+    pub max_json_depth: Option<usize>,
+    /// Members in one team [default: 1000]
+    #[arg(long, env = "SIDEBAND_MAX_MEMBERS", value_name = "N")]
+    pub max_members: Option<usize>,
+}
+
+impl Settings {
+    /// What the stack in `folder` last ran with.
+    pub fn of_stack(folder: &Folder) -> Result<Self> {
+        let missing =
+            || format!("there is no stack in {}; start one with `sideband up`, or give --dir", folder.path().display());
+        folder.load(IN_USE)?.with_context(missing)
+    }
+
+    /// These settings, with `base` where they say nothing. Paths become absolute, to hold from any folder.
+    pub fn over(mut self, base: Self) -> Result<Self> {
+        let paths =
+            [&mut self.kafka_config, &mut self.qdrant_dir, &mut self.model, &mut self.onnx_runtime, &mut self.cache];
+        for path in paths.into_iter().flatten() {
+            *path = path::absolute(&path)?;
+        }
+        let (own, mut merged) = (serde_json::to_value(self)?, serde_json::to_value(base)?);
+        for (key, value) in own.as_object().into_iter().flatten().filter(|(_, value)| **value != Value::Null) {
+            merged[key] = value.clone();
+        }
+        Ok(serde_json::from_value(merged)?)
+    }
+
+    pub fn gateway_url(&self) -> &str {
+        self.gateway_url.as_deref().unwrap_or(DEFAULT_URL).trim_end_matches('/')
+    }
+
+    pub fn registry_url(&self) -> String {
+        self.registry_url.clone().unwrap_or_else(|| [self.gateway_url(), gateway::REGISTRY_PATH].concat())
+    }
+
+    pub fn admin_token(&self) -> Result<&str> {
+        let token = self.admin_token.as_deref().context("set SIDEBAND_ADMIN_TOKEN, or give a stack's --dir")?.trim();
+        ensure!(token.len() >= 24, "the admin token must have at least 24 characters");
+        Ok(token)
+    }
+
+    pub fn cache(&self) -> Result<Cache> {
+        Cache::new(self.cache.as_deref())
+    }
+
+    pub fn bus(&self) -> Result<bus::Settings> {
+        let mut kafka = match &self.kafka_config {
+            Some(file) => properties(&input::file(file, input::SMALL)?).with_context(|| file.display().to_string())?,
+            None => BTreeMap::new(),
+        };
+        kafka.extend(self.kafka.clone().map(|brokers| ("bootstrap.servers".into(), brokers)));
+        ensure!(kafka.contains_key("bootstrap.servers"), "no Kafka is set: give --kafka, or a stack's --dir");
+        let login = self.registry_login.clone();
+        ensure!(login.is_some() || self.registry_url.is_some(), "the gateway's registry needs --registry-login");
+
+        let usual = Limits::default();
+        let limits = Limits {
+            command_bytes: self.max_command_bytes.unwrap_or(usual.command_bytes),
+            json_depth: self.max_json_depth.unwrap_or(usual.json_depth),
+            members: self.max_members.unwrap_or(usual.members),
+        };
+        let (least, most) = Limits::COMMAND_BYTES.into_inner();
+        ensure!(
+            Limits::COMMAND_BYTES.contains(&limits.command_bytes),
+            "max-command-bytes must be from {least} to {most}"
+        );
+        Ok(bus::Settings {
+            kafka,
+            registry: bus::RegistrySettings { url: self.registry_url(), login },
+            prefix: self.prefix.clone().map_or_else(|| DEFAULT_PREFIX.parse(), Ok)?,
+            replication: self.replication.unwrap_or(-1),
+            require_acls: self.require_acls.unwrap_or(true),
+            limits,
+        })
+    }
+
+    pub async fn store(&self) -> Result<Store> {
+        Store::connect(
+            self.postgres_url.as_deref().context("no Postgres is set: give --postgres-url, or a stack's --dir")?,
+        )
+        .await
+    }
+
+    pub async fn qdrant(&self) -> Result<Qdrant> {
+        let qdrant = match (self.qdrant_url.clone(), self.qdrant_dir.clone()) {
+            (Some(url), _) => Qdrant::Server { url, api_key: self.qdrant_api_key.clone() },
+            (None, Some(folder)) => Qdrant::Embedded { folder },
+            (None, None) => bail!("no Qdrant is set: give --qdrant-url or --qdrant-dir"),
+        };
+        qdrant.check().await.map(|()| qdrant)
+    }
+
+    /// The model's folder and ONNX Runtime's library, fetching whichever is not given.
+    pub async fn model_files(&self) -> Result<(PathBuf, PathBuf)> {
+        let library = match self.onnx_runtime.clone() {
+            Some(library) => library,
+            None => self.cache()?.onnx_runtime().await?,
+        };
+        match self.model.clone() {
+            Some(folder) => Ok((folder, library)),
+            None => Ok((self.cache()?.model().await?, library)),
+        }
+    }
+
+    pub async fn model(&self) -> Result<Model> {
+        let (folder, library) = self.model_files().await?;
+        let device = self.device.as_deref().map_or(Ok(Device::Auto), str::parse)?;
+        tokio::task::spawn_blocking(move || Model::load(&folder, &library, device)).await?
+    }
+}
+
+/// `key=value` lines, with `#` comments.
+fn properties(text: &str) -> Result<BTreeMap<String, String>> {
+    let lines = (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+    let property = |(number, line): (usize, &str)| {
+        let (key, value) = line.split_once('=').with_context(|| format!("line {number} is not key=value"))?;
+        // librdkafka takes both spellings, and Sideband looks for one.
+        let key = if key.trim() == "sasl.mechanisms" { "sasl.mechanism" } else { key.trim() };
+        Ok((key.to_owned(), value.trim().to_owned()))
+    };
+    lines.map(property).collect()
+}

@@ -1,0 +1,26 @@
+//! What the admin token can do.
+
+use std::time::Duration;
+
+use protocol::api::{Accepted, Applied, MemberRef, TeamFile, Token, TokenRequest};
+
+use crate::{Client, Result};
+
+/// These wait for topics and ACLs, of which a large team has thousands.
+const PATIENCE: Duration = Duration::from_secs(360);
+
+impl Client {
+    /// Creates or updates a team from a team file's text, and returns once it can be used.
+    pub async fn apply_team(&self, yaml: &str) -> Result<Applied> {
+        self.post("/v1/admin/teams", &TeamFile { yaml: yaml.into() }, PATIENCE).await
+    }
+
+    pub async fn issue_token(&self, request: &TokenRequest) -> Result<Token> {
+        self.post("/v1/admin/tokens", request, PATIENCE).await
+    }
+
+    /// Ends all of a member's tokens and Kafka credentials.
+    pub async fn revoke(&self, member: &MemberRef) -> Result<Accepted> {
+        self.post("/v1/admin/revocations", member, PATIENCE).await
+    }
+}

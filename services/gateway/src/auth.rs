@@ -1,0 +1,147 @@
+//! Who is calling. A member's token is `sba_` or `sbh_`, then its team, the entry that issued it, and a secret.
+
+use std::sync::Arc;
+
+use axum::{
+    extract::FromRequestParts,
+    http::{HeaderMap, header::AUTHORIZATION, request::Parts},
+};
+use protocol::{
+    Cause, Member, Name, Seq,
+    api::{SEEN_HEADER, token_prefix},
+};
+use sha2::{Digest, Sha256};
+
+use crate::{
+    Gateway, Shared,
+    error::{ApiError, ApiResult},
+    view::View,
+};
+
+pub fn new_secret() -> String {
+    hex::encode(rand::random::<[u8; 24]>())
+}
+
+/// Secrets are random and long, so a plain hash is as good as a slow one. Comparing hashes also leaks no timing.
+pub fn hash(secret: &str) -> String {
+    hex::encode(Sha256::digest(secret))
+}
+
+pub fn token(team: &Name, member: &Member, issued: Seq, secret: &str) -> String {
+    format!("{}{team}_{issued}_{secret}", token_prefix(member.kind))
+}
+
+fn rejected() -> ApiError {
+    Cause::Unauthenticated
+        .because("the token is unknown or revoked; an admin can make one with `sideband token`")
+        .into()
+}
+
+pub enum Caller {
+    Admin,
+    Member(Session),
+}
+
+/// A member with a valid token.
+#[derive(Clone)]
+pub struct Session {
+    pub view: Arc<View>,
+    pub member: Name,
+    pub read_only: bool,
+    hash: String,
+}
+
+impl Session {
+    /// Checks again, on a request that outlives its start, that the token holds and the gateway is up to date.
+    pub fn verify(&self) -> ApiResult<()> {
+        self.view.check_fresh()?;
+        self.view.replica().team.credential(&self.hash).map(drop).ok_or_else(rejected)
+    }
+
+    pub fn check_may_write(&self) -> ApiResult<()> {
+        if self.read_only { Err(Cause::Forbidden.because("the token is read-only").into()) } else { Ok(()) }
+    }
+}
+
+impl Gateway {
+    /// Finds a token's holder, in a state no older than `seen`.
+    pub async fn identify(&self, token: &str, seen: Seq) -> ApiResult<Caller> {
+        if hash(token) == hash(&self.settings.admin_token) {
+            return Ok(Caller::Admin);
+        }
+        let [_, team, issued, secret] = token.split('_').collect::<Vec<_>>()[..] else { return Err(rejected()) };
+        let (Ok(team), Ok(issued)) = (team.parse::<Name>(), issued.parse::<Seq>()) else { return Err(rejected()) };
+        self.bus()?;
+        let view = self.teams.get(&team).await?.ok_or_else(rejected)?;
+        // Another gateway may have issued it a moment ago.
+        if !view.reaches(issued).await? {
+            return Err(rejected());
+        }
+        let hash = hash(secret);
+        let credential = view.replica().team.credential(&hash).cloned().ok_or_else(rejected)?;
+        if !view.reaches(seen).await? {
+            return Err(Cause::Invalid
+                .because(format!("{SEEN_HEADER} names entry {seen}, which does not exist"))
+                .into());
+        }
+        let session = Session { view, member: credential.member, read_only: credential.read_only, hash };
+        session.verify()?;
+        Ok(Caller::Member(session))
+    }
+}
+
+/// The credentials of an `Authorization` header of this scheme.
+pub fn authorization<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> {
+    let (given, credentials) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    given.eq_ignore_ascii_case(scheme).then_some(credentials.trim())
+}
+
+impl FromRequestParts<Shared> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> ApiResult<Self> {
+        let token = authorization(&parts.headers, "bearer");
+        let token =
+            token.ok_or_else(|| Cause::Unauthenticated.because("send a token as `Authorization: Bearer TOKEN`"))?;
+        let seen = parts.headers.get(SEEN_HEADER).map_or(Some(0), |seen| seen.to_str().ok()?.parse().ok());
+        let seen = seen.ok_or_else(|| Cause::Invalid.because(format!("{SEEN_HEADER} must be a number")))?;
+        gateway.identify(token, seen).await
+    }
+}
+
+impl FromRequestParts<Shared> for Session {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> ApiResult<Self> {
+        match Caller::from_request_parts(parts, gateway).await? {
+            Caller::Member(session) => Ok(session),
+            Caller::Admin => Err(Cause::Forbidden.because("the admin is not a member; use a member's token").into()),
+        }
+    }
+}
+
+pub struct Admin;
+
+impl FromRequestParts<Shared> for Admin {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> ApiResult<Self> {
+        match Caller::from_request_parts(parts, gateway).await? {
+            Caller::Admin => Ok(Self),
+            Caller::Member(_) => Err(Cause::Forbidden.because("this takes the admin token").into()),
+        }
+    }
+}
+
+impl Caller {
+    /// The team that a read is about: a member's own, or the one that an admin names.
+    pub async fn view(&self, gateway: &Gateway, team: Option<&Name>) -> ApiResult<Arc<View>> {
+        match self {
+            Self::Member(session) if team.is_none_or(|team| *team == session.view.team.name) => {
+                Ok(session.view.clone())
+            }
+            Self::Member(_) => Err(Cause::Forbidden.because("a member can read only its own team").into()),
+            Self::Admin => gateway.teams.choose(team, None).await,
+        }
+    }
+}

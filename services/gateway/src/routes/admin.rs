@@ -1,0 +1,127 @@
+//! Teams and credentials.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use axum::{Json, extract::State};
+use protocol::{
+    Cause, Control, Credential, Listing, Name, Order, Revocation, Roster, Seq,
+    api::{Accepted, Applied, MemberRef, TeamFile, Token, TokenRequest},
+    directory_topic,
+};
+use team::Plan;
+
+use super::mail::VERDICT_PATIENCE;
+use crate::{
+    Gateway, Shared,
+    auth::{self, Admin},
+    error::ApiResult,
+    extract::{Body, Key},
+    view::View,
+};
+
+/// Enough for the topics of a thousand members.
+const PROVISION_PATIENCE: Duration = Duration::from_secs(300);
+
+/// Creates or updates a team, and returns once it can be used. Members that the file no longer lists are retired.
+#[utoipa::path(post, path = "/v1/admin/teams", request_body = TeamFile, responses((status = OK, body = Applied)))]
+pub async fn apply(State(gateway): State<Shared>, _: Admin, Body(file): Body<TeamFile>) -> ApiResult<Json<Applied>> {
+    let bus = gateway.bus()?;
+    let parsed = team::file::parse(&file.yaml, &bus.settings().limits);
+    let (team, roster) = parsed.map_err(|invalid| Cause::Invalid.because(invalid.to_string()))?;
+    if !gateway.teams.is_listed(&team) {
+        let writer = bus.writer()?;
+        bus.create_topics(&Plan::of_roster(&Roster::default(), &bus.topics(&team)).topics).await?;
+        let listing = Listing { team: team.clone(), seq: 0, members: Vec::new() };
+        writer.send(&directory_topic(&bus.settings().prefix), &listing)?.offset().await?;
+    }
+    let view = gateway.teams.loaded(&team).await?;
+    let before = view.replica().team.roster().clone();
+    provisioned(&view, order(&view, Order::Apply(roster.clone())).await?).await?;
+    let (added, retired) = (only_in(&roster, &before), only_in(&before, &roster));
+    Ok(Json(Applied { team, roster, added, retired }))
+}
+
+/// Makes a token for a member. It is shown only here.
+#[utoipa::path(post, path = "/v1/admin/tokens", request_body = TokenRequest, responses((status = OK, body = Token)))]
+pub async fn issue(
+    State(gateway): State<Shared>,
+    _: Admin,
+    Body(request): Body<TokenRequest>,
+) -> ApiResult<Json<Token>> {
+    let bus = gateway.bus()?;
+    let view = gateway.teams.choose(request.team.as_ref(), Some(&request.member)).await?;
+    let (team, topics) = (view.team.name.clone(), &view.team.topics);
+    let member = view.replica().team.member(&request.member)?.clone();
+    let joined_by = view.replica().team.access_seq();
+    provisioned(&view, joined_by).await?;
+
+    let secret = auth::new_secret();
+    let hash = auth::hash(&secret);
+    let kafka_user = request.kafka.then(|| topics.kafka_user(&member.name, &hash[..12]));
+    if let Some(user) = &kafka_user {
+        // It can do nothing until the router grants it something.
+        bus.set_user(user, Some(&secret)).await?;
+    }
+    let credential =
+        Credential { member: request.member, hash, read_only: request.read_only, kafka_user: kafka_user.clone() };
+    let issued = order(&view, Order::Issue(credential)).await?;
+    let token = auth::token(&team, &member, issued, &secret);
+
+    let mut kafka = None;
+    if let Some(user) = kafka_user {
+        provisioned(&view, issued).await?;
+        bus.await_access(&user, &secret, &topics.receipts(&member.name)).await?;
+        let group = topics.consumer_group(&member.name);
+        kafka = Some(kafka_properties(&gateway, user, secret, group, format!("{}:{token}", member.name)));
+    }
+    Ok(Json(Token { team, member: member.name, token, kafka }))
+}
+
+/// Ends all of a member's tokens and Kafka credentials.
+#[utoipa::path(post, path = "/v1/admin/revocations", request_body = MemberRef, responses((status = OK, body = Accepted)))]
+pub async fn revoke(State(gateway): State<Shared>, _: Admin, Body(who): Body<MemberRef>) -> ApiResult<Json<Accepted>> {
+    gateway.bus()?;
+    let view = gateway.teams.choose(who.team.as_ref(), Some(&who.member)).await?;
+    let id = order(&view, Order::Revoke(Revocation { member: who.member })).await?;
+    provisioned(&view, id).await?;
+    Ok(Json(Accepted { id }))
+}
+
+async fn order(view: &View, order: Order) -> ApiResult<Seq> {
+    let control = Control { key: Key::fresh(), order };
+    let verdict = view.verdicts.expect(None, &control.key);
+    view.writer.send(&view.team.topics.control(), &control)?;
+    Ok(view.hear_from("router", VERDICT_PATIENCE, verdict.answer()).await?.accepted()?)
+}
+
+/// Waits until Kafka has the topics and ACLs for entry `seq`.
+async fn provisioned(view: &View, seq: Seq) -> ApiResult<()> {
+    let mut listing = view.team.listing.clone();
+    let listed = async { drop(listing.wait_for(|listing| listing.seq >= seq).await) };
+    view.hear_from("router about topics and ACLs", PROVISION_PATIENCE, listed).await
+}
+
+fn only_in(one: &Roster, other: &Roster) -> Vec<Name> {
+    one.members.iter().map(|member| &member.name).filter(|name| other.member(name).is_none()).cloned().collect()
+}
+
+/// What a member's Kafka client needs. Of the services' own properties, only those that say where the brokers are.
+fn kafka_properties(
+    gateway: &Gateway,
+    user: String,
+    password: String,
+    group: String,
+    login: String,
+) -> BTreeMap<String, String> {
+    let settings = &gateway.settings;
+    let shared = ["bootstrap.servers", "security.protocol", "sasl.mechanism"];
+    let shared = shared.into_iter().filter_map(|key| Some((key, settings.bus.kafka.get(key)?.clone())));
+    let own = [
+        ("sasl.username", user),
+        ("sasl.password", password),
+        ("group.id", group),
+        ("schema.registry.url", settings.public_registry_url.clone()),
+    ];
+    let login = settings.serves_registry.then_some(("schema.registry.basic.auth.user.info", login));
+    shared.chain(own).chain(login).map(|(key, value)| (key.to_owned(), value)).collect()
+}

@@ -1,0 +1,76 @@
+//! Sending, and following what was sent.
+
+use std::time::Duration;
+
+use axum::Json;
+use protocol::{
+    Acknowledge, Action, Cause, Command, Draft, Seq, Source, Verdict,
+    api::{Accepted, Identity, Progress},
+    check_key,
+};
+
+use crate::{
+    auth::Session,
+    error::ApiResult,
+    extract::{Body, Key, Path},
+    waiters::Waiter,
+};
+
+/// Outlasts a router's failover.
+pub const VERDICT_PATIENCE: Duration = Duration::from_secs(10);
+
+impl Session {
+    /// Puts a command on the member's outbox, behind those submitted before it.
+    pub fn submit(&self, command: &Command) -> ApiResult<Waiter<Verdict>> {
+        self.check_may_write()?;
+        if command.key.is_empty() {
+            return Err(Cause::Invalid.because("the key is empty").into());
+        }
+        check_key(&command.key)?;
+        let value = self.view.encode(command)?;
+        let verdict = self.view.verdicts.expect(Some(&self.member), &command.key);
+        self.view.write(&self.member, Source::Outbox, &value)?;
+        Ok(verdict)
+    }
+
+    pub async fn command(&self, Key(key): Key, action: Action) -> ApiResult<Json<Accepted>> {
+        let verdict = self.submit(&Command { key, action })?.answer();
+        let id = self.view.hear_from("router", VERDICT_PATIENCE, verdict).await?.accepted()?;
+        Ok(Json(Accepted { id }))
+    }
+}
+
+/// The member that the token belongs to.
+#[utoipa::path(get, path = "/v1/me", responses((status = OK, body = Identity)))]
+pub async fn me(session: Session) -> ApiResult<Json<Identity>> {
+    let member = session.view.replica().team.member(&session.member)?.clone();
+    Ok(Json(Identity { team: session.view.team.name.clone(), member, read_only: session.read_only }))
+}
+
+/// Sends a message, and returns once it is in the journal.
+#[utoipa::path(
+    post, path = "/v1/messages", request_body = Draft,
+    params(("Idempotency-Key" = Option<String>, Header, description = "A retry with the same key takes effect once.")),
+    responses((status = OK, body = Accepted)),
+)]
+pub async fn send(session: Session, key: Key, Body(draft): Body<Draft>) -> ApiResult<Json<Accepted>> {
+    session.command(key, Action::Send(draft)).await
+}
+
+/// Acknowledges a message that I received.
+#[utoipa::path(post, path = "/v1/messages/{id}/ack", params(("id" = i64, Path)), responses((status = OK, body = Accepted)))]
+pub async fn acknowledge(session: Session, key: Key, Path(id): Path<Seq>) -> ApiResult<Json<Accepted>> {
+    session.command(key, Action::Acknowledge(Acknowledge { id })).await
+}
+
+/// How far a message that I sent has come with each recipient.
+#[utoipa::path(get, path = "/v1/messages/{id}/receipts", params(("id" = i64, Path)), responses((status = OK, body = Vec<Progress>)))]
+pub async fn receipts(session: Session, Path(id): Path<Seq>) -> ApiResult<Json<Vec<Progress>>> {
+    let progress = session.view.replica().team.progress(&session.member, id);
+    if progress.is_empty() {
+        let cause =
+            format!("no member has a recent message {id} from {}; `sideband log` has the history", session.member);
+        return Err(Cause::NotFound.because(cause).into());
+    }
+    Ok(Json(progress))
+}

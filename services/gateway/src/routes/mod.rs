@@ -1,0 +1,97 @@
+//! Every route, and the OpenAPI description made from them.
+
+mod admin;
+mod health;
+mod inbox;
+mod log;
+mod mail;
+mod memory;
+mod status;
+mod stream;
+
+use axum::{
+    Json, Router,
+    extract::{DefaultBodyLimit, MatchedPath, Request},
+    middleware::{self, Next},
+    response::Response,
+    routing::get,
+};
+use protocol::{
+    Cause, Command,
+    api::{Failure, LIMIT_HEADER, ServerFrame},
+};
+use utoipa::{
+    OpenApi,
+    openapi::{
+        self, Content, Ref, ResponseBuilder,
+        security::{Http, HttpAuthScheme, SecurityScheme},
+    },
+};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use crate::{Shared, error::ApiError, registry};
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "Sideband", description = "Messages, status and memory for teams of agents."),
+    components(schemas(Failure, Command, ServerFrame, protocol::Kind, protocol::Name)),
+    security(("token" = [])),
+)]
+struct Api;
+
+pub fn router(gateway: Shared) -> Router {
+    let (mut router, api) = OpenApiRouter::with_openapi(Api::openapi())
+        .routes(routes!(mail::me))
+        .routes(routes!(mail::send))
+        .routes(routes!(mail::acknowledge))
+        .routes(routes!(mail::receipts))
+        .routes(routes!(inbox::peek))
+        .routes(routes!(inbox::take))
+        .routes(routes!(inbox::mark_shown))
+        .routes(routes!(stream::open))
+        .routes(routes!(status::publish))
+        .routes(routes!(status::board))
+        .routes(routes!(memory::remember))
+        .routes(routes!(memory::recall))
+        .routes(routes!(log::read))
+        .routes(routes!(admin::apply))
+        .routes(routes!(admin::issue))
+        .routes(routes!(admin::revoke))
+        .routes(routes!(health::live))
+        .routes(routes!(health::ready))
+        .routes(routes!(health::metrics))
+        .split_for_parts();
+    if gateway.settings.serves_registry {
+        router = router.nest(registry::PATH, registry::router());
+    }
+    let (api, limit) = (Json(completed(api)), gateway.settings.bus.limits.command_bytes);
+    router
+        .route("/openapi.json", get(async move || api))
+        .fallback(async || ApiError(Cause::NotFound.because("there is no such route; /openapi.json lists them")))
+        .layer(DefaultBodyLimit::max(limit))
+        .layer(middleware::map_response(move |response: Response| async move { ([(LIMIT_HEADER, limit)], response) }))
+        .layer(middleware::from_fn(count))
+        .with_state(gateway)
+}
+
+/// Adds what all routes share: the token, and the shape of a refusal.
+fn completed(mut api: openapi::OpenApi) -> openapi::OpenApi {
+    api.info.license = None;
+    let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    api.components.get_or_insert_default().add_security_scheme("token", token);
+    let failure = Content::new(Some(Ref::from_schema_name("Failure")));
+    let refusal =
+        ResponseBuilder::new().description("Refused, with the cause").content("application/json", failure).build();
+    for operation in api.paths.paths.values_mut().flat_map(|path| [&mut path.get, &mut path.post]).flatten() {
+        operation.responses.responses.insert("default".into(), refusal.clone().into());
+    }
+    api
+}
+
+async fn count(request: Request, next: Next) -> Response {
+    let route = request.extensions().get::<MatchedPath>().map_or("none", MatchedPath::as_str).to_owned();
+    let response = next.run(request).await;
+    let status = response.status().as_str().to_owned();
+    metrics::counter!("sideband_http_requests_total", "route" => route, "status" => status).increment(1);
+    response
+}

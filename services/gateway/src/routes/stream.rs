@@ -1,0 +1,139 @@
+//! The WebSocket: mail pushed as it arrives, and commands without waiting for each verdict.
+
+use std::time::Duration;
+
+use axum::{
+    extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code},
+    response::Response,
+};
+use futures::{FutureExt, SinkExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
+use protocol::{
+    Cause, Command, Refusal, Seq,
+    api::{PING_INTERVAL, ServerFrame, StreamQuery},
+    text::clip,
+};
+use serde::Deserialize;
+
+use crate::{
+    auth::Session,
+    error::{ApiError, ApiResult, unavailable},
+    extract::{Query, strict_json},
+};
+
+/// Commands without a verdict, past which the socket is not read.
+const MOST_PENDING: usize = 2048;
+/// Frames handled at once, in either direction.
+const BATCH: usize = 256;
+/// A client that takes nothing for this long is dropped. It resumes from its cursor.
+const SEND_PATIENCE: Duration = Duration::from_secs(60);
+
+/// Opens a WebSocket of JSON text frames: `Command` from the client, and `ServerFrame` from the gateway.
+#[utoipa::path(get, path = "/v1/stream", params(StreamQuery), responses((status = SWITCHING_PROTOCOLS)))]
+pub async fn open(session: Session, Query(query): Query<StreamQuery>, upgrade: WebSocketUpgrade) -> Response {
+    // A frame somewhat too large is still read, so that it gets a refusal and not a closed socket.
+    let largest = session.view.team.bus.settings().limits.command_bytes * 2;
+    let cursor = query.mail.unwrap_or(true).then(|| query.after.unwrap_or(0));
+    upgrade.max_message_size(largest).read_buffer_size(16 << 10).on_upgrade(async move |mut socket| {
+        let open = metrics::gauge!("sideband_open_streams");
+        open.increment(1);
+        if let Err(error) = (Stream { session, cursor, pending: FuturesOrdered::new() }).serve(&mut socket).await {
+            let close = CloseFrame { code: close_code::AWAY, reason: error.0.code.as_str().into() };
+            let _ = tokio::time::timeout(Duration::from_secs(1), socket.send(Message::Close(Some(close)))).await;
+        }
+        open.decrement(1);
+    })
+}
+
+struct Stream {
+    session: Session,
+    /// The last message pushed; none if the client wants no mail.
+    cursor: Option<Seq>,
+    pending: FuturesOrdered<BoxFuture<'static, ServerFrame>>,
+}
+
+impl Stream {
+    async fn serve(mut self, socket: &mut WebSocket) -> ApiResult<()> {
+        let view = self.session.view.clone();
+        let mut bell = view.bell(&self.session.member);
+        bell.mark_changed();
+        let mut pings = tokio::time::interval_at(tokio::time::Instant::now() + PING_INTERVAL, PING_INTERVAL);
+        let mut incoming = socket.ready_chunks(BATCH);
+        loop {
+            let outgoing = tokio::select! {
+                frames = incoming.next(), if self.pending.len() < MOST_PENDING => {
+                    let Some(frames) = frames else { return Ok(()) };
+                    self.session.verify()?;
+                    for frame in frames {
+                        let Ok(frame) = frame else { return Err(Cause::Unreadable.because("bad frame").into()) };
+                        self.accept(frame)?;
+                    }
+                    continue;
+                }
+                Some(verdict) = self.pending.next() => {
+                    let ready = std::iter::from_fn(|| self.pending.next().now_or_never().flatten());
+                    [verdict].into_iter().chain(ready).map(text).collect()
+                }
+                _ = bell.changed() => {
+                    let mail = self.mail();
+                    if mail.len() == BATCH {
+                        bell.mark_changed();
+                    }
+                    mail
+                }
+                _ = pings.tick() => vec![Message::Ping(Default::default())],
+                () = view.closed.cancelled() => Vec::new(),
+            };
+            self.session.verify()?;
+            let mut outgoing = futures::stream::iter(outgoing).map(Ok);
+            let sent = tokio::time::timeout(SEND_PATIENCE, incoming.get_mut().send_all(&mut outgoing)).await;
+            sent.ok().and_then(Result::ok).ok_or_else(|| unavailable("the client is gone"))?;
+        }
+    }
+
+    /// Fails if the command could not be queued: going on would let later ones overtake it.
+    fn accept(&mut self, frame: Message) -> ApiResult<()> {
+        if !matches!(frame, Message::Text(_) | Message::Binary(_)) {
+            return Ok(());
+        }
+        let json = frame.into_data();
+        let submitted = strict_json::<Command>(&json).map_err(ApiError);
+        let answer = match submitted.and_then(|command| Ok((self.session.submit(&command)?, command.key))) {
+            Ok((verdict, key)) => verdict.answer().map(|verdict| answer(key, verdict.accepted())).boxed(),
+            Err(error) if error.0.code == Cause::Unavailable => return Err(error),
+            Err(error) => std::future::ready(answer(key_of(&json), Err(error.0))).boxed(),
+        };
+        self.pending.push_back(answer);
+        Ok(())
+    }
+
+    fn mail(&mut self) -> Vec<Message> {
+        let Some(cursor) = &mut self.cursor else { return Vec::new() };
+        let mail: Vec<_> = {
+            let replica = self.session.view.replica();
+            let mailbox = replica.team.mailbox(&self.session.member);
+            mailbox.into_iter().flat_map(|mailbox| mailbox.unread_after(*cursor)).take(BATCH).cloned().collect()
+        };
+        *cursor = mail.last().map_or(*cursor, |message| message.id);
+        mail.into_iter().map(ServerFrame::Message).map(text).collect()
+    }
+}
+
+fn answer(key: String, verdict: Result<Seq, Refusal>) -> ServerFrame {
+    match verdict {
+        Ok(id) => ServerFrame::Accepted { key, id },
+        Err(error) => ServerFrame::Refused { key, error },
+    }
+}
+
+/// The key of a frame that was refused, if it has one.
+fn key_of(json: &[u8]) -> String {
+    #[derive(Deserialize)]
+    struct Keyed {
+        key: String,
+    }
+    serde_json::from_slice(json).map(|keyed: Keyed| clip(&keyed.key, 256)).unwrap_or_default()
+}
+
+fn text(frame: ServerFrame) -> Message {
+    Message::text(serde_json::to_string(&frame).expect("the router accepts only payloads that are JSON"))
+}

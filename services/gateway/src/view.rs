@@ -1,0 +1,197 @@
+//! One team as this gateway sees it, kept up to date from the journal, the board and the memory answers.
+
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::Result;
+use bus::{Ack, Batch, Journal, ListedTeam, Reader, Replica, Writer};
+use parking_lot::{Mutex, RwLock, RwLockReadGuard};
+use protocol::{Cause, Cursor, Event, MemoryAnswer, Name, Record, Seq, Source, Status, Verdict};
+use tokio::{sync::watch, time::timeout};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Shared,
+    error::{ApiResult, unavailable},
+    leases::Leases,
+    waiters::Waiters,
+};
+
+const FRESHNESS_CHECK: Duration = Duration::from_secs(2);
+/// A view not known to have caught up within this time answers nothing.
+const STALE_AFTER: Duration = Duration::from_secs(10);
+
+pub struct View {
+    pub team: ListedTeam,
+    pub writer: Writer,
+    pub verdicts: Waiters<Verdict>,
+    pub answers: Waiters<MemoryAnswer>,
+    pub board: watch::Sender<HashMap<Name, Status>>,
+    pub leases: Mutex<HashMap<Name, Leases>>,
+    /// Cancelled when this view is no longer kept up to date.
+    pub closed: CancellationToken,
+    replica: RwLock<Replica>,
+    cursor: watch::Sender<Cursor>,
+    /// Each rings when its member has mail, or may have lost its access.
+    bells: Mutex<HashMap<Name, watch::Sender<()>>>,
+    fresh_at: Mutex<Instant>,
+}
+
+/// Keeps a view of `team` in the gateway until it fails or the gateway stops.
+pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
+    let (bus, topics) = (team.bus.clone(), team.topics.clone());
+    gateway.teams.set(&team.name, None);
+    let writer = bus.writer()?;
+    let snapshot = gateway.store.snapshot(&topics, Replica::FORMAT).await;
+    let (board_topic, mut answers) = (topics.board(), bus.reader());
+    answers.add([(topics.gateway_answers(), bus.span(&topics.gateway_answers()).await?.end)])?;
+    let ((replica, journal), (board, statuses)) =
+        tokio::try_join!(Replica::load(&bus, &topics, snapshot), bus.history::<Status>(&board_topic))?;
+
+    let view = Arc::new(View {
+        writer,
+        verdicts: Waiters::new(),
+        answers: Waiters::new(),
+        board: watch::Sender::new(board.into_iter().map(|status| (status.agent.clone(), status)).collect()),
+        leases: Mutex::default(),
+        closed: team.stop.child_token(),
+        cursor: watch::Sender::new(replica.cursor),
+        replica: RwLock::new(replica),
+        bells: Mutex::default(),
+        fresh_at: Mutex::new(Instant::now()),
+        team,
+    });
+    let _close = view.closed.clone().drop_guard();
+    gateway.teams.set(&view.team.name, Some(view.clone()));
+    let outcome = tokio::select! {
+        () = view.closed.cancelled() => Ok(()),
+        outcome = view.follow_journal(journal) => outcome,
+        outcome = view.keep_fresh() => outcome,
+        outcome = for_each(statuses, |status| view.board.send_modify(|board| drop(board.insert(status.agent.clone(), status)))) => outcome,
+        outcome = for_each(answers, |answer: MemoryAnswer| view.pass_on(&answer)) => outcome,
+    };
+    gateway.teams.set(&view.team.name, None);
+    outcome
+}
+
+async fn for_each<T: Record>(mut reader: Reader<T>, handle: impl Fn(T)) -> Result<()> {
+    loop {
+        reader.next().await?.into_iter().try_for_each(|read| read.trusted().map(&handle))?;
+    }
+}
+
+impl View {
+    pub fn replica(&self) -> RwLockReadGuard<'_, Replica> {
+        self.replica.read()
+    }
+
+    pub fn bell(&self, member: &Name) -> watch::Receiver<()> {
+        self.bells.lock().entry(member.clone()).or_default().subscribe()
+    }
+
+    pub fn check_fresh(&self) -> ApiResult<()> {
+        if self.closed.is_cancelled() || self.fresh_at.lock().elapsed() > STALE_AFTER {
+            return Err(unavailable("the gateway is stopping, or is cut off from Kafka"));
+        }
+        Ok(())
+    }
+
+    /// Waits until all that the journal holds now is applied.
+    pub async fn catch_up(&self) -> ApiResult<()> {
+        let asked = Instant::now();
+        let catch_up = async {
+            let end = self.team.bus.span(&self.team.topics.journal()).await?.end;
+            self.cursor.subscribe().wait_for(|cursor| cursor.offset >= end).await?;
+            anyhow::Ok(())
+        };
+        timeout(STALE_AFTER, catch_up)
+            .await
+            .map_err(|_| unavailable("the gateway is behind, or cut off from Kafka"))??;
+        *self.fresh_at.lock() = asked;
+        Ok(())
+    }
+
+    /// Waits for entry `seq`; false if the journal does not have it.
+    pub async fn reaches(&self, seq: Seq) -> ApiResult<bool> {
+        if self.cursor.borrow().seq < seq {
+            self.catch_up().await?;
+        }
+        Ok(self.cursor.borrow().seq >= seq)
+    }
+
+    /// Encodes a member's record, refusing what the service that reads it would refuse for its size.
+    pub fn encode<T: Record>(&self, record: &T) -> ApiResult<Vec<u8>> {
+        let (value, limits) = (self.writer.encode(record)?, &self.team.bus.settings().limits);
+        if value.len() > limits.command_bytes {
+            Err(Cause::TooLarge.because(limits.too_large()).into())
+        } else {
+            Ok(value)
+        }
+    }
+
+    pub fn write(&self, member: &Name, source: Source, value: &[u8]) -> ApiResult<Ack> {
+        Ok(self.writer.send_bytes(&self.team.topics.source(member, source), None, value)?)
+    }
+
+    /// Waits for what `service` should do. Without an answer, nobody can say whether it was done.
+    pub async fn hear_from<T>(
+        &self,
+        service: &str,
+        patience: Duration,
+        answer: impl Future<Output = T>,
+    ) -> ApiResult<T> {
+        match timeout(patience, self.closed.run_until_cancelled(answer)).await {
+            Ok(Some(answer)) => Ok(answer),
+            _ => {
+                let cause =
+                    format!("no answer from the {service}; the outcome is unknown, and it may still take effect");
+                Err(Cause::Unknown.because(cause).into())
+            }
+        }
+    }
+
+    async fn follow_journal(&self, mut journal: Journal) -> Result<()> {
+        loop {
+            self.apply(journal.next().await?);
+        }
+    }
+
+    /// State comes first, so that whoever is woken finds what woke it.
+    fn apply(&self, batch: Batch) {
+        let mut replica = self.replica.write();
+        let access_seq = replica.team.access_seq();
+        replica.apply(&batch);
+        let access_changed = access_seq != replica.team.access_seq();
+        drop(replica);
+        self.cursor.send_replace(batch.cursor);
+        metrics::counter!("sideband_gateway_entries_total").increment(batch.entries.len() as u64);
+
+        let bells = self.bells.lock();
+        if access_changed {
+            bells.values().for_each(|bell| bell.send_replace(()));
+        }
+        for entry in batch.entries {
+            self.verdicts.answer(entry.member, entry.key, &entry.verdict);
+            if let Some(Event::Sent(message)) = entry.events.first() {
+                message.to.iter().filter_map(|member| bells.get(member)).for_each(|bell| bell.send_replace(()));
+            }
+        }
+    }
+
+    fn pass_on(&self, answer: &MemoryAnswer) {
+        self.answers.answer(Some(answer.member.clone()), answer.key.clone(), answer);
+    }
+
+    async fn keep_fresh(&self) -> Result<()> {
+        loop {
+            tokio::time::sleep(FRESHNESS_CHECK).await;
+            self.writer.check()?;
+            if let Err(behind) = self.catch_up().await {
+                tracing::warn!(cause = %behind.0, "not up to date");
+            }
+        }
+    }
+}
