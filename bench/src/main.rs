@@ -1,1 +1,42 @@
-fn main() {}
+//! Benchmarks and recorded teams, each on a real stack of its own.
+
+mod floor;
+mod load;
+mod messaging;
+mod ours;
+mod team_runs;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+#[derive(Parser)]
+enum Command {
+    /// Latency and throughput, beside a bare relay on the same broker
+    Messaging(messaging::Options),
+    /// Play recorded teams and a transcript through the stack, and check what arrives
+    TeamRuns {
+        /// A folder with team-runs/*.json and traces/claude-code.jsonl
+        data: PathBuf,
+    },
+    /// The floor's relay, in a process of its own as the services are
+    #[command(hide = true)]
+    Relay {
+        kafka_config: PathBuf,
+        #[arg(long)]
+        copy_to_inboxes: bool,
+    },
+}
+
+#[tokio::main]
+async fn main() -> Result<()> {
+    match Command::parse() {
+        Command::Messaging(options) => messaging::run(options).await,
+        Command::TeamRuns { data } => team_runs::run(&data).await,
+        Command::Relay { kafka_config, copy_to_inboxes } => floor::relay(&kafka_config, copy_to_inboxes),
+    }
+}

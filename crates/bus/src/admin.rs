@@ -41,14 +41,11 @@ impl Admin {
         Ok(Self { client: Detached::new(client), probe: Detached::new(probe), existing: Mutex::default() })
     }
 
-    pub fn probe(&self) -> Result<()> {
+    pub fn probe(&self, topic: &str) -> Result<()> {
         let deadline = Instant::now() + PATIENCE / 4;
-        while self.probe.client().fetch_cluster_id(Duration::from_millis(500)).is_none() {
-            let errors = std::iter::from_fn(|| self.probe.poll(Duration::ZERO)).filter_map(Result::err);
-            if errors
-                .filter_map(|error| error.rdkafka_error_code())
-                .any(|code| code == RDKafkaErrorCode::Authentication)
-            {
+        while self.probe.fetch_metadata(Some(topic), Duration::from_millis(500)).is_err() {
+            let mut errors = std::iter::from_fn(|| self.probe.poll(Duration::from_millis(10))).filter_map(Result::err);
+            if errors.any(|error| error.rdkafka_error_code() == Some(RDKafkaErrorCode::Authentication)) {
                 bail!("the broker refused the login");
             }
             if Instant::now() > deadline {
@@ -73,7 +70,13 @@ impl Admin {
         };
         loop {
             match ask() {
-                Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(20)),
+                Err(_) if Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(20));
+                    // librdkafka remembers for minutes that a topic was unknown, unless it is asked about it outright.
+                    let _ = topics
+                        .iter()
+                        .try_for_each(|topic| self.probe.fetch_metadata(Some(topic), PATIENCE / 4).map(drop));
+                }
                 answer => return answer.with_context(|| format!("Kafka gave no offsets for {}", topics[0])),
             }
         }

@@ -72,9 +72,9 @@ impl Bus {
 
     /// Fails unless a broker answers and takes the login. It needs no registry.
     pub async fn probe(settings: &Settings) -> Result<()> {
-        let admin = admin::Admin::new(settings)?;
+        let (admin, topic) = (admin::Admin::new(settings)?, directory_topic(&settings.prefix));
         let brokers = settings.kafka.get("bootstrap.servers").map_or("", String::as_str);
-        tokio::task::spawn_blocking(move || admin.probe())
+        tokio::task::spawn_blocking(move || admin.probe(&topic))
             .await?
             .with_context(|| format!("cannot use Kafka at {brokers}"))
     }

@@ -77,8 +77,8 @@ pub struct Services {
 impl Services {
     /// Also sets up the process's log, at `level` unless `SIDEBAND_LOG` says otherwise, and its metrics and signals.
     pub fn new(level: &str) -> Result<Self> {
-        let filter =
-            EnvFilter::try_from_env("SIDEBAND_LOG").unwrap_or_else(|_| format!("warn,sideband={level}").into());
+        let filter = EnvFilter::try_from_env("SIDEBAND_LOG")
+            .unwrap_or_else(|_| format!("warn,qdrant_edge=error,sideband={level}").into());
         let log = tracing_subscriber::fmt().with_env_filter(filter).with_ansi(std::io::stderr().is_terminal());
         log.log_internal_errors(false).with_writer(std::io::stderr).init();
         let stop = CancellationToken::new();

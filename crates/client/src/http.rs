@@ -100,8 +100,8 @@ impl Client {
 
     /// Posts a command. If the connection breaks before the verdict, the key makes it safe to ask again.
     pub(crate) async fn command(&self, path: &str, key: &str, body: &impl Serialize) -> Result<Seq> {
-        let header =
-            HeaderValue::try_from(key).map_err(|_| Cause::Invalid.because("a key cannot hold control characters"))?;
+        let header = HeaderValue::from_bytes(key.as_bytes())
+            .map_err(|_| Cause::Invalid.because("a key cannot hold control characters"))?;
         let request = self.post_request(path, body).await?.header(KEY_HEADER, header).timeout(PATIENCE);
         let (deadline, mut in_doubt) = (Instant::now() + RETRY_WINDOW, false);
         loop {

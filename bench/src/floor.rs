@@ -1,0 +1,154 @@
+//! Kafka's floor: a relay that only copies bytes, over topics with the same settings as a team's.
+//!
+//! Two hops are outbox and journal, as through a gateway. Three add the inbox, as straight on Kafka.
+
+use std::{
+    env, fs,
+    path::Path,
+    process::Command,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Result, anyhow};
+use harness::{Process, Stack};
+use rdkafka::{
+    ClientConfig, Message, Offset, TopicPartitionList,
+    consumer::{BaseConsumer, Consumer},
+    producer::{BaseRecord, DefaultProducerContext, ThreadedProducer},
+};
+use team::{Access, Grant, Resource, Retention, TopicPlan};
+
+use crate::load::{Arrivals, MEMBERS, Sender};
+
+type Producer = ThreadedProducer<DefaultProducerContext>;
+
+const JOURNAL: &str = "floor.journal";
+const AGENT: &str = "floor-agent";
+
+fn outbox(member: usize) -> String {
+    format!("floor.outbox.{member}")
+}
+
+fn inbox(member: usize) -> String {
+    format!("floor.inbox.{member}")
+}
+
+fn config(file: &Path) -> Result<ClientConfig> {
+    Ok(harness::properties(&fs::read_to_string(file)?).into_iter().collect())
+}
+
+fn producer(config: &ClientConfig) -> Result<Producer> {
+    let mut config = config.clone();
+    config.set("enable.idempotence", "true").set("linger.ms", "0").set("queue.buffering.max.messages", "1000000");
+    Ok(config.create()?)
+}
+
+/// A consumer of all that is written to `topics` from now on.
+fn consumer(config: &ClientConfig, topics: impl IntoIterator<Item = String>) -> Result<BaseConsumer> {
+    let mut config = config.clone();
+    config.set("group.id", "floor").set("enable.auto.commit", "false").set("fetch.queue.backoff.ms", "5");
+    let consumer: BaseConsumer = config.create()?;
+    let mut assignment = TopicPartitionList::new();
+    for topic in topics {
+        let (_, end) = consumer.fetch_watermarks(&topic, 0, Duration::from_secs(10))?;
+        assignment.add_partition_offset(&topic, 0, Offset::Offset(end))?;
+    }
+    consumer.assign(&assignment)?;
+    Ok(consumer)
+}
+
+/// The record's key is its recipient's inbox.
+fn produce(producer: &Producer, topic: &str, key: &[u8], value: &[u8]) -> Result<()> {
+    producer.send(BaseRecord::to(topic).partition(0).key(key).payload(value)).map_err(|(error, _)| anyhow!(error))
+}
+
+pub fn relay(kafka_config: &Path, copy_to_inboxes: bool) -> Result<()> {
+    let config = config(kafka_config)?;
+    let copy = |from: BaseConsumer, to: fn(&[u8]) -> Result<&str>| {
+        let producer = producer(&config)?;
+        from.iter().try_for_each(|message| {
+            let message = message?;
+            let key = message.key().unwrap_or_default();
+            produce(&producer, to(key)?, key, message.payload().unwrap_or_default())
+        })
+    };
+    let outboxes = consumer(&config, (0..MEMBERS).map(outbox))?;
+    let journal = copy_to_inboxes.then(|| consumer(&config, [JOURNAL.to_owned()])).transpose()?;
+    println!("relaying");
+    thread::scope(|scope| {
+        journal
+            .map(|journal| scope.spawn(|| copy(journal, |key| Ok(str::from_utf8(key)?)).expect("copying to inboxes")));
+        copy(outboxes, |_| Ok(JOURNAL))
+    })
+}
+
+pub async fn create_topics(stack: &Stack) -> Result<()> {
+    let members = (0..MEMBERS)
+        .flat_map(|member| [(outbox(member), Retention::UntilHandled), (inbox(member), Retention::Forever)]);
+    let topics =
+        members.chain([(JOURNAL.into(), Retention::Journal)]).map(|(name, retention)| TopicPlan { name, retention });
+    let bus = stack.bus().await;
+    bus.create_topics(&topics.collect::<Vec<_>>()).await?;
+    let password = stack.setting("admin_token");
+    bus.set_user(AGENT, Some(&password)).await?;
+    let grants = [
+        (Access::Write, Resource::TopicPrefix("floor.outbox.".into())),
+        (Access::Read, Resource::TopicPrefix("floor.inbox.".into())),
+        (Access::Read, Resource::Group("floor".into())),
+    ];
+    bus.grant(grants.map(|(access, resource)| Grant { user: AGENT.into(), access, resource }).into()).await?;
+    bus.await_access(AGENT, &password, &inbox(0)).await
+}
+
+/// Stops the relay and the receivers when dropped.
+struct Running {
+    _relay: Process,
+    stop: Arc<AtomicBool>,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.stop.store(true, Relaxed);
+    }
+}
+
+/// With two hops one client stands for the gateway. With three, each member has its own, under ACLs.
+pub async fn connect(stack: &Stack, three_hops: bool, arrivals: &Arc<Arrivals>) -> Result<Sender<'static>> {
+    let file = stack.setting("kafka_config");
+    let mut relay = Command::new(env::current_exe()?);
+    let relay = Process::spawn(relay.args(["relay", &file]).args(three_hops.then_some("--copy-to-inboxes")));
+    relay.says("relaying").await;
+
+    let mut config = config(file.as_ref())?;
+    let mut topics = vec![JOURNAL.to_owned()];
+    if three_hops {
+        config.set("sasl.username", AGENT).set("sasl.password", stack.setting("admin_token"));
+        topics = (0..MEMBERS).map(inbox).collect();
+    }
+    let (running, mut producers) = (Running { _relay: relay, stop: Arc::default() }, Vec::new());
+    for topic in topics {
+        producers.push(producer(&config)?);
+        let (consumer, stop, arrivals) = (consumer(&config, [topic])?, running.stop.clone(), arrivals.clone());
+        thread::spawn(move || {
+            while !stop.load(Relaxed) {
+                if let Some(Ok(message)) = consumer.poll(Duration::from_millis(200)) {
+                    arrivals.record(message.payload().unwrap_or_default());
+                }
+            }
+        });
+    }
+    Ok(Box::new(move |from, text| {
+        let _ = &running;
+        produce(
+            &producers[from % producers.len()],
+            &outbox(from),
+            inbox((from + 1) % MEMBERS).as_bytes(),
+            text.as_bytes(),
+        )
+    }))
+}
