@@ -113,6 +113,8 @@ async fn turn(path: Path, team: &Team<'_>, total: &mut usize, bus: &Bus, options
         }
     };
     let mut load = Load { send, arrivals, sent: 0 };
+    // The last turn's flood is still being written out, which would stall this turn's flushes.
+    std::process::Command::new("sync").ok();
     let latencies = block_in_place(|| load.paced(WARM_UP.0, WARM_UP.1).and_then(|_| load.paced(paced, RATE)))?;
     let start = Instant::now();
     block_in_place(|| load.flood(options.flood))?;

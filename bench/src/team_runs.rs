@@ -69,6 +69,8 @@ pub async fn run(data: &Path) -> Result<()> {
 
     let team = stack.team("agents: [coder]");
     team.cli("coder", &["replay"]).arg(data.join("traces/claude-code.jsonl")).ok();
+    let status = &team.client("owner").board(None).await?[0];
+    ensure!(!status.current_goal.is_empty() && !status.progress.is_empty(), "the replay gave no goal or no progress");
     print!("\nThe board after replaying claude-code.jsonl:\n{}", team.cli("owner", &["board"]).ok());
     Ok(())
 }

@@ -56,6 +56,7 @@ async fn admin_powers_are_the_admins_alone() {
     );
     team.admin(&["token", "chief"]).env("SIDEBAND_TOKEN", team.token("api")).refused("SIDEBAND_TOKEN is an agent's");
     sideband(&binary()).args(["report", "x"]).env("SIDEBAND_DIR", &team.stack.dir).refused("SIDEBAND_TOKEN is not set");
+    sideband(&binary()).arg("log").refused("give --dir to read as the admin");
 }
 
 #[test]

@@ -11,9 +11,13 @@ use std::{
 
 use client::Client;
 use futures::{StreamExt, stream::FuturesOrdered};
-use harness::{Process, Run, Signal, Stack, Team, eventually, soon};
+use harness::{PATIENCE, Process, Run, Signal, Stack, Team, eventually, soon};
 use protocol::{
-    Action, Command, Cursor, Delivery, Draft, Event, JournalRecord, Kind, Receipt, Seq, Source, Stage, Verb,
+    Action, Beat, Command, Cursor, Delivery, Draft, Event, JournalRecord, Kind, Receipt, Seq, Source, Stage, Verb,
+};
+use rdkafka::{
+    ClientConfig,
+    admin::{AdminClient, AdminOptions},
 };
 use tokio::task::JoinHandle;
 
@@ -242,4 +246,40 @@ async fn an_outage_of_the_registry_delays_a_record_and_never_dead_letters_it() {
     eventually("the gateway", async || stack.admin_client().ready().await.ok()).await;
     assert_eq!(column(&team.cli("lead", &["inbox", "--wait", "90"]).json(), "text"), ["late"]);
     assert!(bus.span(&team.topics.dead_letters()).await.unwrap().is_empty());
+}
+
+/// A power cut can take the unflushed end of a topic, after which its offsets are given out again.
+#[tokio::test]
+async fn topics_that_lost_their_records_skip_no_command_and_get_their_copies_again() {
+    let stack = Stack::start(&["--without", "router,encoder"]);
+    let router = stack.serve(&["router"]);
+    let team = stack.team(TEAM);
+    let (bus, outbox) = (stack.bus().await, team.topics.source(&name("api"), Source::Outbox));
+    let inbox = team.topics.inbox(&name("web"), Kind::Peer);
+    for text in ["one", "two"] {
+        team.cli("api", &["tell", "web", text]).ok();
+    }
+    let reported = async || {
+        Some(bus.history::<Beat>(&team.topics.routers()).await.unwrap().0.pop()?).filter(|beat| beat.copied.seq >= 4)
+    };
+    eventually("the copies to be reported", reported).await;
+    drop(router);
+
+    let admin: AdminClient<_> = stack.bus_settings().kafka.into_iter().collect::<ClientConfig>().create().unwrap();
+    admin.delete_topics(&[&outbox, &inbox], &AdminOptions::new().operation_timeout(Some(PATIENCE))).await.unwrap();
+    let plan = team::Plan::of_roster(&team::file::parse(TEAM, &Default::default()).unwrap().1, &team.topics);
+    let bus = stack.bus().await;
+    bus.create_topics(&plan.topics).await.unwrap();
+    let writer = bus.writer().unwrap();
+    for text in ["three", "four", "five"] {
+        let action = Action::Send(Draft::new(Verb::Tell, text).to("web"));
+        writer.send(&outbox, &Command { key: String::new(), action }).unwrap().offset().await.unwrap();
+    }
+
+    let _router = stack.serve(&["router"]);
+    let copies = crate::kafka::read::<Delivery>(&bus, inbox, 5).await;
+    assert_eq!(
+        copies.iter().map(|copy| &copy.message.text).collect::<Vec<_>>(),
+        ["one", "two", "three", "four", "five"]
+    );
 }

@@ -142,6 +142,9 @@ async fn a_broker_without_acls_is_refused() {
     stack.admin(&["up", "--detach", "--port", &port, "--kafka-config", &config]).refused("must enforce ACLs");
     assert!(!stack.dir.join("postgres.pid").exists());
     stack.up(&["--kafka-config", &config, "--require-acls", "false"]);
+    let team = stack.team(TEAM);
+    team.admin(&["token", "api", "--kafka"]).refused("needs ACLs");
+    team.cli("api", &["report", "the gateway still guards this"]).ok();
 }
 
 #[test]

@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use parking_lot::Mutex;
+use protocol::Position;
 use rdkafka::{
     Offset, TopicPartitionList,
     admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
@@ -56,29 +57,29 @@ impl Admin {
     }
 
     /// Retries until each topic has a leader, which a new one lacks for a moment.
-    fn offsets(&self, topics: &[String], edge: Offset) -> Result<HashMap<String, i64>> {
+    fn offsets(&self, questions: &[(String, Offset)]) -> Result<Vec<(String, i64)>> {
         let deadline = Instant::now() + PATIENCE;
         let ask = || -> Result<_> {
             while self.probe.poll(Duration::ZERO).is_some() {}
-            let question = partitions(topics.iter().map(|topic| (topic, edge)))?;
-            let answer = self.probe.offsets_for_times(question, PATIENCE / 4)?;
-            let offsets = answer.elements().into_iter().map(|found| match (found.error(), found.offset()) {
-                (Ok(()), Offset::Offset(offset)) => Ok((found.topic().to_owned(), offset)),
-                (error, _) => bail!("{} has no offsets yet: {error:?}", found.topic()),
-            });
-            offsets.collect()
+            let answer = self.probe.offsets_for_times(partitions(questions.iter().cloned())?, PATIENCE / 4)?;
+            let mut offsets = Vec::new();
+            for found in answer.elements() {
+                found.error()?;
+                if let Offset::Offset(offset) = found.offset() {
+                    offsets.push((found.topic().to_owned(), offset));
+                }
+            }
+            Ok(offsets)
         };
         loop {
             match ask() {
-                Err(_) if Instant::now() < deadline => {
-                    std::thread::sleep(Duration::from_millis(20));
-                    // librdkafka remembers for minutes that a topic was unknown, unless it is asked about it outright.
-                    let _ = topics
-                        .iter()
-                        .try_for_each(|topic| self.probe.fetch_metadata(Some(topic), PATIENCE / 4).map(drop));
-                }
-                answer => return answer.with_context(|| format!("Kafka gave no offsets for {}", topics[0])),
+                Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(20)),
+                answer => return answer.with_context(|| format!("Kafka gave no offsets for {}", questions[0].0)),
             }
+            // librdkafka remembers for minutes that a topic was unknown, unless it is asked about it outright.
+            let _ = questions
+                .iter()
+                .try_for_each(|(topic, _)| self.probe.fetch_metadata(Some(topic), PATIENCE / 4).map(drop));
         }
     }
 }
@@ -139,24 +140,31 @@ impl Bus {
                     Err((topic, code)) => bail!("cannot create topic {topic}: {code}"),
                 }
             }
-            let names: Vec<_> = plans.iter().map(|plan| plan.name.clone()).collect();
-            let usable = self.blocking(move |admin| admin.offsets(&names, Offset::End)).await?;
+            let usable = self.offsets(plans.iter().map(|plan| (plan.name.clone(), Offset::End)).collect()).await?;
             self.admin.existing.lock().extend(usable.into_keys());
         }
         Ok(())
     }
 
-    /// The offsets that each topic holds now.
-    pub async fn spans(&self, topics: Vec<String>) -> Result<HashMap<String, Range<i64>>> {
+    /// Each topic's start, end, or first offset at or after a time. A topic with nothing that late is left out.
+    pub(crate) async fn offsets(&self, questions: Vec<(String, Offset)>) -> Result<HashMap<String, i64>> {
         self.blocking(move |admin| {
-            let mut spans = HashMap::new();
-            for topics in topics.chunks(CHANGES_PER_REQUEST) {
-                let (starts, ends) = (admin.offsets(topics, Offset::Beginning)?, admin.offsets(topics, Offset::End)?);
-                spans.extend(topics.iter().map(|topic| (topic.clone(), starts[topic]..ends[topic])));
-            }
-            Ok(spans)
+            let answers = questions.chunks(CHANGES_PER_REQUEST).map(|some| admin.offsets(some));
+            Ok(answers.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
         })
         .await
+    }
+
+    /// The offsets that each topic holds now.
+    pub async fn spans(&self, topics: Vec<String>) -> Result<HashMap<String, Range<i64>>> {
+        let edges = |edge| self.offsets(topics.iter().map(|topic| (topic.clone(), edge)).collect());
+        let (starts, ends) = (edges(Offset::Beginning).await?, edges(Offset::End).await?);
+        let span = |topic: String| {
+            let (start, end) =
+                starts.get(&topic).zip(ends.get(&topic)).with_context(|| format!("{topic} has no offsets"))?;
+            Ok((topic, *start..*end))
+        };
+        topics.into_iter().map(span).collect()
     }
 
     pub async fn span(&self, topic: &str) -> Result<Range<i64>> {
@@ -164,12 +172,14 @@ impl Bus {
     }
 
     /// Deletes each topic's records before its position, in the background. A failure only delays that until next time.
-    pub fn trim(&self, positions: impl IntoIterator<Item = (String, i64)>) {
-        let positions: Vec<_> = positions.into_iter().filter(|(_, position)| *position > 0).collect();
+    pub fn trim(&self, positions: impl IntoIterator<Item = (String, Position)>) {
+        let positions: Vec<_> = positions.into_iter().filter(|(_, position)| position.next_offset > 0).collect();
         let admin = Arc::clone(&self.admin);
         let trim = async move {
             for positions in positions.chunks(CHANGES_PER_REQUEST) {
-                let list = partitions(positions.iter().map(|(topic, position)| (topic, Offset::Offset(*position))))?;
+                let list = partitions(
+                    positions.iter().map(|(topic, position)| (topic, Offset::Offset(position.next_offset))),
+                )?;
                 let deleted = admin.client.delete_records(&list, &options());
                 deleted.await?.elements().iter().try_for_each(|partition| partition.error())?;
             }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
-use apache_avro::{Schema, reader::datum::GenericDatumReader, schema::Name, writer::datum::GenericDatumWriter};
+use apache_avro::{Schema, reader::datum::GenericDatumReader, writer::datum::GenericDatumWriter};
 use parking_lot::RwLock;
 use protocol::{Record, SCHEMAS, text::clip};
 use schema_registry_converter::{
@@ -11,6 +11,8 @@ use schema_registry_converter::{
     error::SRCError,
     schema_registry_common::{BytesResult, SchemaType, SuppliedSchema, get_bytes_result, get_payload},
 };
+
+use crate::parse_schema;
 
 const RETRY: Duration = Duration::from_millis(500);
 /// Caps what a length in a damaged record can make the decoder allocate.
@@ -119,26 +121,4 @@ async fn wait_out(error: &SRCError) {
 /// Parses a schema for the life of the process. Readers and writers borrow theirs, and an id never changes.
 fn keep(text: &str) -> Result<&'static Schema> {
     Ok(Box::leak(Box::new(parse_schema(text)?)))
-}
-
-/// Parses an Avro schema, refusing a recursive one: a record written with it could nest until the stack overflows.
-pub fn parse_schema(text: &str) -> Result<Schema> {
-    fn recursive<'a>(schema: &'a Schema, within: &mut Vec<&'a Name>) -> bool {
-        match schema {
-            Schema::Ref { name } => within.contains(&name),
-            Schema::Array(array) => recursive(&array.items, within),
-            Schema::Map(map) => recursive(&map.types, within),
-            Schema::Union(union) => union.variants().iter().any(|branch| recursive(branch, within)),
-            Schema::Record(record) => {
-                within.push(&record.name);
-                let found = record.fields.iter().any(|field| recursive(&field.schema, within));
-                within.pop();
-                found
-            }
-            _ => false,
-        }
-    }
-    let schema = Schema::parse_str(text)?;
-    ensure!(!recursive(&schema, &mut Vec::new()), "a record that contains itself is not supported");
-    Ok(schema)
 }

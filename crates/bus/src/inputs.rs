@@ -3,7 +3,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use anyhow::{Context, Result};
-use protocol::{Control, DeadLetter, Millis, Name, Order, Record, Rejection, Source, Topics};
+use protocol::{Control, DeadLetter, Name, Order, Position, Record, Rejection, Source, Topics};
 use tokio::time::{Instant, Interval, interval_at};
 
 use crate::{ListedTeam, Read, Reader, Writer, all_written};
@@ -29,9 +29,8 @@ impl Writer {
 
 pub struct MemberInput<T> {
     pub member: Name,
-    pub offset: i64,
-    /// When the broker stored it.
-    pub at: Millis,
+    /// The place after it.
+    pub position: Position,
     /// Absent if it was unusable, and has been dead-lettered with a receipt.
     pub record: Option<T>,
 }
@@ -41,13 +40,12 @@ pub struct MemberInputs<T> {
     team: ListedTeam,
     source: Source,
     reader: Reader<T>,
-    /// The next offset of each topic.
-    positions: HashMap<String, i64>,
+    positions: HashMap<String, Position>,
     trim: Interval,
 }
 
 impl<T: Record> MemberInputs<T> {
-    pub fn new(team: &ListedTeam, source: Source, positions: HashMap<String, i64>) -> Self {
+    pub fn new(team: &ListedTeam, source: Source, positions: HashMap<String, Position>) -> Self {
         let mut team = team.clone();
         team.listing.mark_changed();
         let trim = interval_at(Instant::now() + TRIM_INTERVAL, TRIM_INTERVAL);
@@ -64,7 +62,7 @@ impl<T: Record> MemberInputs<T> {
                 Ok(()) = self.team.listing.changed() => {
                     let members = self.team.listing.borrow().members.clone();
                     let topics = members.iter().map(|member| self.team.topics.source(&member.name, self.source));
-                    let position = |topic: String| (topic.clone(), self.positions.get(&topic).copied().unwrap_or(0));
+                    let position = |topic: String| (topic.clone(), self.positions.get(&topic).copied().unwrap_or_default());
                     let positions: Vec<_> = topics.map(position).collect();
                     self.reader.resume(positions).await?;
                 }
@@ -85,8 +83,9 @@ impl<T: Record> MemberInputs<T> {
                 let key = format!("{member}.{}.{offset}", self.source);
                 rejections.push(writer.send(&topics.control(), &Control { key, order })?);
             }
-            inputs.push(MemberInput { member, offset, at: timestamp, record: record.ok() });
-            self.positions.insert(topic, offset + 1);
+            let position = self.positions.entry(topic).or_default();
+            position.pass(offset, timestamp);
+            inputs.push(MemberInput { member, position: *position, record: record.ok() });
         }
         all_written(rejections).await?;
         Ok(inputs)

@@ -96,8 +96,8 @@ impl Replica {
         }
     }
 
-    /// A place shortly before the entry after `seq`.
-    pub fn cursor_for(&self, seq: Seq) -> Cursor {
-        self.marks[..self.marks.partition_point(|mark| mark.seq <= seq)].last().copied().unwrap_or_default()
+    /// The latest remembered place that is `early_enough`, or the journal's start.
+    pub fn place(&self, early_enough: impl Fn(&Cursor) -> bool) -> Cursor {
+        self.marks.iter().copied().rfind(early_enough).unwrap_or_default()
     }
 }

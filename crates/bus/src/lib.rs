@@ -13,17 +13,19 @@ mod directory;
 mod inputs;
 mod journal;
 mod reader;
+mod schema;
 mod writer;
 
 use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
 
 use anyhow::{Context, Result};
-pub use codec::{RegistrySettings, parse_schema};
+pub use codec::RegistrySettings;
 pub use directory::{Directory, ListedTeam};
 pub use inputs::{MemberInput, MemberInputs, TRIM_INTERVAL};
 pub use journal::{Batch, Journal, Replica};
 use protocol::{Limits, Millis, Name, Topics, directory_topic};
 pub use reader::{Read, Reader, Unusable};
+pub use schema::parse_schema;
 use team::{Retention, TopicPlan};
 pub use writer::{Ack, Writer, all_written};
 

@@ -10,7 +10,7 @@ use futures::{
     FutureExt, StreamExt,
     stream::{self, BoxStream, SelectAll},
 };
-use protocol::{Cause, Millis, Record, Refusal};
+use protocol::{Cause, Millis, Position, Record, Refusal};
 use rdkafka::{
     Message, Offset, TopicPartitionList,
     consumer::{Consumer, StreamConsumer},
@@ -128,16 +128,19 @@ impl<T: Record> Reader<T> {
         Ok(())
     }
 
-    /// Starts on each topic not yet read at its saved position, after checking that against what the topic holds.
-    pub async fn resume(&mut self, positions: impl IntoIterator<Item = (String, i64)>) -> Result<()> {
+    /// Starts on each topic not yet read with the first record that its saved position has not seen.
+    pub async fn resume(&mut self, positions: impl IntoIterator<Item = (String, Position)>) -> Result<()> {
         let new: HashMap<_, _> = positions.into_iter().filter(|(topic, _)| !self.topics.contains(topic)).collect();
+        // Ends first: a record stored between the two questions is then at or past the end.
         let spans = self.bus.spans(new.keys().cloned().collect()).await?;
+        let times = new.iter().map(|(topic, position)| (topic.clone(), Offset::Offset(position.stored_at + 1)));
+        let newer = self.bus.offsets(times.collect()).await?;
         self.add(spans.into_iter().map(|(topic, span)| {
-            let position = new[&topic];
-            if position > span.end {
-                tracing::error!(topic, position, end = span.end, "the topic has lost records; going on from its end");
+            let (saved, unseen) = (new[&topic].next_offset, newer.get(&topic).copied().unwrap_or(span.end));
+            if unseen < saved {
+                tracing::warn!(topic, saved, unseen, "the topic lost records that were already handled");
             }
-            (topic, position.clamp(span.start, span.end))
+            (topic, saved.min(unseen).max(span.start))
         }))
     }
 

@@ -57,8 +57,14 @@ impl Dir {
         self.dir.is_none() && variable("SIDEBAND_TOKEN").is_some()
     }
 
+    /// The admin only when asked for, so that an agent that has lost its token does not read as one.
     pub fn member_or_admin(&self) -> Result<Client> {
-        if self.means_member() { member() } else { self.admin() }
+        if self.means_member() {
+            return member();
+        }
+        let asked = self.given().is_some() || variable("SIDEBAND_ADMIN_TOKEN").is_some();
+        ensure!(asked, "set SIDEBAND_TOKEN to read as a member, or give --dir to read as the admin");
+        self.admin()
     }
 
     pub fn admin(&self) -> Result<Client> {

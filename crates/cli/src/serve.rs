@@ -82,7 +82,8 @@ impl Services {
         let log = tracing_subscriber::fmt().with_env_filter(filter).with_ansi(std::io::stderr().is_terminal());
         log.log_internal_errors(false).with_writer(std::io::stderr).init();
         let stop = CancellationToken::new();
-        for kind in [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()] {
+        let hangup = (!is_under_nohup()).then(SignalKind::hangup);
+        for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup) {
             let (mut signals, stop) = (signal(kind)?, stop.clone());
             tokio::spawn(async move { signals.recv().await.inspect(|()| stop.cancel()) });
         }
@@ -161,6 +162,13 @@ impl Services {
         }
         outcome
     }
+}
+
+/// Whether SIGHUP is ignored, which a handler would undo. It is the first bit of the mask.
+fn is_under_nohup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & 1 == 1)
 }
 
 fn gateway_settings(settings: &Settings, mut address: SocketAddr) -> Result<gateway::Settings> {

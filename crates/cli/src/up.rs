@@ -95,7 +95,9 @@ async fn run(args: UpArgs, folder: &Folder, log_level: &str, then: impl AsyncFnO
 
 async fn start(args: UpArgs, folder: &Folder, services: &mut Services) -> Result<()> {
     let given = args.settings.over(folder.load(GIVEN)?.unwrap_or_default())?;
-    let listener = bind((Ipv4Addr::LOCALHOST, folder.keep_gateway_port(args.port, DEFAULT_PORT)?).into()).await?;
+    let port = args.port.map_or_else(|| folder.keep_port("gateway", Some(DEFAULT_PORT)), Ok)?;
+    let listener = bind((Ipv4Addr::LOCALHOST, port).into()).await?;
+    folder.set_port("gateway", listener.local_addr()?.port())?;
     // Left by a stack that was killed.
     Server::stop_all(folder).await?;
     let local_url = format!("http://{}", listener.local_addr()?);

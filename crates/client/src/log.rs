@@ -1,7 +1,7 @@
 use protocol::api::{LogLine, LogQuery};
 use reqwest::{Method, Response};
 
-use crate::{Client, Result};
+use crate::{Client, Result, http::PATIENCE};
 
 /// The audit trail, as it arrives.
 pub struct Log {
@@ -12,7 +12,9 @@ pub struct Log {
 
 impl Client {
     pub async fn log(&self, query: &LogQuery) -> Result<Log> {
-        let response = self.respond(self.request(Method::GET, "/v1/log").query(query)).await?;
+        // Only the start is timed, since the body may be long, or followed for ever.
+        let response = tokio::time::timeout(PATIENCE, self.respond(self.request(Method::GET, "/v1/log").query(query)));
+        let response = response.await.map_err(|_| self.unreachable("no answer"))??;
         Ok(Log { client: self.clone(), response, partial: Vec::new() })
     }
 }

@@ -7,7 +7,10 @@ use std::{
 
 use futures::{FutureExt, SinkExt, StreamExt, stream};
 use protocol::{Action, Cause, Command, Limits, Seq, api::ServerFrame};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot},
+    task::JoinHandle,
+};
 use tokio_tungstenite::tungstenite::{Message, Utf8Bytes};
 
 use crate::{
@@ -26,6 +29,13 @@ const QUERY: &str = "mail=false";
 pub struct Pipeline {
     queue: mpsc::UnboundedSender<Submitted>,
     window: Arc<Semaphore>,
+    sending: JoinHandle<()>,
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        self.sending.abort();
+    }
 }
 
 /// A command's id, once it is accepted. It waits through any outage.
@@ -41,8 +51,9 @@ impl Client {
     pub async fn pipeline(&self) -> Result<Pipeline> {
         let connection = self.open_socket(QUERY).await?;
         let (queue, commands) = mpsc::unbounded_channel();
-        tokio::spawn(Sending { client: self.clone(), commands, unanswered: Mutex::default() }.run(connection));
-        Ok(Pipeline { queue, window: Arc::new(Semaphore::new(WINDOW)) })
+        let sending =
+            tokio::spawn(Sending { client: self.clone(), commands, unanswered: Mutex::default() }.run(connection));
+        Ok(Pipeline { queue, window: Arc::new(Semaphore::new(WINDOW)), sending })
     }
 }
 
@@ -81,9 +92,6 @@ impl Sending {
             if let Err(refusal) = self.exchange(connection).await {
                 break refusal;
             }
-            if self.commands.is_closed() {
-                return;
-            }
             match self.client.reopen_socket(QUERY).await {
                 Ok(again) => connection = again,
                 Err(refusal) => break refusal,
@@ -98,10 +106,11 @@ impl Sending {
         }
     }
 
-    /// Returns when the socket or the pipeline is gone. It reads while it writes, or both ends could block.
+    /// Returns when the socket is gone. It reads while it writes, or both ends could block.
     async fn exchange(&mut self, (socket, limits): (Socket, Limits)) -> Result<()> {
         let Self { client, commands, unanswered } = self;
-        let unanswered = || unanswered.lock().expect("nothing panics while holding it");
+        let shared = &*unanswered;
+        let unanswered = || shared.lock().expect("nothing panics while holding it");
         let (mut outgoing, mut incoming) = socket.split();
         let write = async {
             let mut frames: Vec<_> = unanswered().iter().map(|sent| sent.frame.clone()).collect();

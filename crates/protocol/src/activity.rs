@@ -1,9 +1,11 @@
 //! What an agent does, and the status that the summarizer makes of it.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Millis, Name, words};
+use crate::{Millis, Name, Position, words};
 
 /// A record on a member's activity topic.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -89,7 +91,7 @@ words! {
     }
 }
 
-/// Where a member stands. Of two statuses of one member, the higher `version` is the later.
+/// Where a member stands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Status {
     pub agent: Name,
@@ -108,6 +110,19 @@ pub struct Status {
 }
 
 impl Status {
+    /// The place in the member's activity that it reflects.
+    pub fn position(&self) -> Position {
+        Position { next_offset: self.version, stored_at: self.updated_at }
+    }
+
+    /// Puts it on a board, unless that has a later one: a summarizer that was frozen can write an old status late.
+    pub fn post_on(self, board: &mut HashMap<Name, Self>) {
+        let order = |status: &Self| (status.updated_at, status.version);
+        if board.get(&self.agent).is_none_or(|known| order(known) <= order(&self)) {
+            board.insert(self.agent.clone(), self);
+        }
+    }
+
     /// The status of a member that has done nothing yet.
     pub fn blank(agent: Name) -> Self {
         Self {

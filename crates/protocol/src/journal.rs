@@ -31,8 +31,9 @@ pub struct Entry {
     pub at: Millis,
     /// Whose outbox the input was on; absent for the control topic.
     pub member: Option<Name>,
-    /// The input's offset there.
+    /// The input's offset there, and when the broker stored it.
     pub offset: i64,
+    pub stored_at: Millis,
     pub key: String,
     pub verdict: Verdict,
     pub events: Vec<Event>,
@@ -108,7 +109,7 @@ mod tests {
         let entry = |epoch, seq| {
             let verdict = Verdict { id: seq, refusal: None };
             let (key, events) = Default::default();
-            JournalBody::Entry(Entry { epoch, seq, at: 0, member: None, offset: 0, key, verdict, events })
+            JournalBody::Entry(Entry { epoch, seq, at: 0, member: None, offset: 0, stored_at: 0, key, verdict, events })
         };
         let (gap, stale, repeat) = (entry(0, 3), entry(0, 2), entry(3, 2));
         let journal = [takeover(), entry(0, 1), gap, takeover(), stale, entry(3, 2), repeat, entry(3, 3)];

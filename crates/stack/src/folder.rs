@@ -69,27 +69,28 @@ impl Folder {
 
     /// The port that `server` had last time, since clients may have been given it. If that is taken, or there was none,
     /// it is `usual` or a free port below the range from which outgoing connections take theirs.
-    pub(crate) fn keep_port(&self, server: &str, usual: Option<u16>) -> Result<u16> {
-        let mut ports: BTreeMap<String, u16> = self.load(PORTS)?.unwrap_or_default();
-        let last = ports.remove(server);
+    pub fn keep_port(&self, server: &str, usual: Option<u16>) -> Result<u16> {
+        let mut others = self.ports()?;
+        let last = others.remove(server);
         let mut candidates = last.into_iter().chain(usual).chain((0..1000).map(|_| rand::random_range(20_000..32_000)));
         let is_free = |port: &u16| {
-            !ports.values().any(|other| other == port) && TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok()
+            !others.values().any(|other| other == port) && TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok()
         };
         let port = candidates.find(is_free).context("found no free port")?;
         if let Some(last) = last.filter(|last| *last != port) {
             eprintln!("Port {last} is taken, so {server} moves to port {port}");
         }
-        ports.insert(server.into(), port);
-        self.save(PORTS, &ports).map(|()| port)
+        self.set_port(server, port).map(|()| port)
     }
 
-    /// The `chosen` port, which is kept for next time; without one, a port found as for any other server.
-    pub fn keep_gateway_port(&self, chosen: Option<u16>, usual: u16) -> Result<u16> {
-        let Some(port) = chosen else { return self.keep_port("gateway", Some(usual)) };
-        let mut ports: BTreeMap<String, u16> = self.load(PORTS)?.unwrap_or_default();
-        ports.insert("gateway".into(), port);
-        self.save(PORTS, &ports).map(|()| port)
+    pub fn set_port(&self, server: &str, port: u16) -> Result<()> {
+        let mut ports = self.ports()?;
+        ports.insert(server.into(), port);
+        self.save(PORTS, &ports)
+    }
+
+    fn ports(&self) -> Result<BTreeMap<String, u16>> {
+        self.load(PORTS).map(Option::unwrap_or_default)
     }
 
     pub fn pid_file(&self, process: &str) -> PidFile {

@@ -20,10 +20,11 @@ create table snapshots (
     state bytea not null
 );
 
--- The next offset to read on each of the encoder's and the indexer's input topics.
+-- How far each of the encoder's and the indexer's input topics has been handled.
 create table positions (
     topic text primary key,
-    next_offset bigint not null
+    next_offset bigint not null,
+    stored_at bigint not null
 );
 
 -- The source of truth for memory. Qdrant is an index of `embedding`, and is rebuilt from it.

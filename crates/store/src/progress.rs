@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use protocol::Topics;
+use protocol::{Position, Topics};
 
 use crate::Store;
 
@@ -23,17 +23,22 @@ impl Store {
         Ok(())
     }
 
-    /// The next offset to read on each of a team's topics that has one saved.
-    pub async fn positions(&self, team: &Topics) -> Result<HashMap<String, i64>> {
-        let query = sqlx::query_as("select topic, next_offset from positions where starts_with(topic, $1)");
-        Ok(query.bind(team.root()).fetch_all(&self.pool).await?.into_iter().collect())
+    /// The saved positions of a team's topics.
+    pub async fn positions(&self, team: &Topics) -> Result<HashMap<String, Position>> {
+        let query = sqlx::query_as("select topic, next_offset, stored_at from positions where starts_with(topic, $1)");
+        let rows = query.bind(team.root()).fetch_all(&self.pool).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(topic, next_offset, stored_at)| (topic, Position { next_offset, stored_at }))
+            .collect())
     }
 
-    pub async fn save_position(&self, topic: &str, next_offset: i64) -> Result<()> {
+    pub async fn save_position(&self, topic: &str, position: Position) -> Result<()> {
         let query = sqlx::query(
-            "insert into positions values ($1, $2) on conflict (topic) do update set next_offset = excluded.next_offset",
+            "insert into positions values ($1, $2, $3)
+             on conflict (topic) do update set next_offset = excluded.next_offset, stored_at = excluded.stored_at",
         );
-        query.bind(topic).bind(next_offset).execute(&self.pool).await?;
+        query.bind(topic).bind(position.next_offset).bind(position.stored_at).execute(&self.pool).await?;
         Ok(())
     }
 }

@@ -6,7 +6,7 @@ use protocol::{Cause, Channel, Draft, Kind, Member, MemberKind, Name, Refusal, S
 
 use crate::{
     Team,
-    mailbox::{ANSWERABLE, Envelope},
+    mail::{ANSWERABLE, Envelope},
     unknown,
 };
 
@@ -129,7 +129,7 @@ impl Team {
 
     /// A message that `member` was sent, and can therefore answer or acknowledge.
     pub(crate) fn received(&self, member: &Member, id: Seq) -> Result<Envelope, Refusal> {
-        self.mailbox(&member.name).and_then(|mailbox| mailbox.envelope(id)).ok_or_else(|| {
+        self.mail().envelope(&member.name, id).ok_or_else(|| {
             let name = &member.name;
             Cause::NotFound.because(format!("message {id} is not among {name}'s unread mail or last {ANSWERABLE} read"))
         })

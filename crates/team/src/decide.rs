@@ -15,6 +15,7 @@ use crate::Team;
 #[derive(Clone, Debug)]
 pub struct Input {
     pub offset: i64,
+    pub stored_at: Millis,
     pub key: String,
     pub request: Request,
 }
@@ -29,7 +30,7 @@ pub enum Request {
 
 /// The entry that `input` makes. Every input makes one, since the entry is also what moves the input's position.
 pub fn decide(team: &Team, input: Input, limits: &Limits, epoch: i64, now: Millis) -> Entry {
-    let Input { offset, mut key, request } = input;
+    let Input { offset, stored_at, mut key, request } = input;
     let seq = team.seq() + 1;
     let member = match &request {
         Request::Member(member, _) => Some(member.clone()),
@@ -37,7 +38,17 @@ pub fn decide(team: &Team, input: Input, limits: &Limits, epoch: i64, now: Milli
         Request::Unusable(member, _) => member.clone(),
     };
     if let Some(first) = team.inlet(member.as_ref()).and_then(|inlet| inlet.keys.verdict(&key)) {
-        return Entry { epoch, seq, at: now, member, offset, key, verdict: first.clone(), events: Vec::new() };
+        return Entry {
+            epoch,
+            seq,
+            at: now,
+            member,
+            offset,
+            stored_at,
+            key,
+            verdict: first.clone(),
+            events: Vec::new(),
+        };
     }
 
     let decision = Decision { team, limits, seq, now };
@@ -50,7 +61,7 @@ pub fn decide(team: &Team, input: Input, limits: &Limits, epoch: i64, now: Milli
         Ok(events) => (events, None),
         Err(refusal) => (Vec::new(), Some(refusal)),
     };
-    Entry { epoch, seq, at: now, member, offset, key, verdict: Verdict { id: seq, refusal }, events }
+    Entry { epoch, seq, at: now, member, offset, stored_at, key, verdict: Verdict { id: seq, refusal }, events }
 }
 
 type Outcome = Result<Vec<Event>, Refusal>;
@@ -122,10 +133,9 @@ impl Decision<'_> {
 
     /// Events for those of `member`'s messages that have not yet reached `stage`, one for each sender.
     fn advance(&self, member: &Member, ids: impl IntoIterator<Item = Seq>, stage: Stage) -> Vec<Event> {
-        let mailbox = self.team.mailbox(&member.name);
         let mut by_sender: BTreeMap<Name, BTreeSet<Seq>> = BTreeMap::new();
         for id in ids {
-            if let Some(envelope) = mailbox.and_then(|mailbox| mailbox.envelope(id))
+            if let Some(envelope) = self.team.mail().envelope(&member.name, id)
                 && envelope.stage < stage
             {
                 by_sender.entry(envelope.from).or_default().insert(id);

@@ -9,14 +9,14 @@ mod copies;
 mod decide;
 pub mod file;
 mod keys;
-mod mailbox;
+mod mail;
 mod plan;
 mod state;
 mod suggest;
 
 pub use copies::{Copy, copies};
 pub use decide::{Input, Request, decide};
-pub use mailbox::Mailbox;
+pub use mail::Mail;
 pub use plan::{Access, Grant, Plan, Resource, Retention, TopicPlan};
 pub use state::Team;
 pub use suggest::unknown;

@@ -3,10 +3,10 @@ use std::{
     sync::Arc,
 };
 
-use protocol::{Cause, Credential, Entry, Event, Member, Name, Refusal, Roster, Seq, api::Progress};
+use protocol::{Cause, Credential, Entry, Event, Member, Name, Position, Refusal, Roster, Seq, api::Progress};
 use serde::{Deserialize, Serialize};
 
-use crate::{Mailbox, keys::Keys, unknown};
+use crate::{Mail, keys::Keys, unknown};
 
 /// Everything that a team's journal says, up to one entry.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -19,7 +19,7 @@ pub struct Team {
     /// The Kafka users of credentials that have ended.
     ended_users: BTreeSet<String>,
     access_seq: Seq,
-    mailboxes: HashMap<Name, Mailbox>,
+    mail: Mail,
     outboxes: HashMap<Name, Inlet>,
     control: Inlet,
 }
@@ -27,7 +27,7 @@ pub struct Team {
 /// How far one input topic has been handled.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Inlet {
-    pub next_offset: i64,
+    pub position: Position,
     pub keys: Keys,
 }
 
@@ -62,13 +62,13 @@ impl Team {
         &self.ended_users
     }
 
-    pub fn mailbox(&self, member: &Name) -> Option<&Mailbox> {
-        self.mailboxes.get(member)
+    pub fn mail(&self) -> &Mail {
+        &self.mail
     }
 
     /// Where to go on reading a member's outbox, or the control topic.
-    pub fn next_offset(&self, member: Option<&Name>) -> i64 {
-        self.inlet(member).map_or(0, |inlet| inlet.next_offset)
+    pub fn position(&self, member: Option<&Name>) -> Position {
+        self.inlet(member).map(|inlet| inlet.position).unwrap_or_default()
     }
 
     pub(crate) fn inlet(&self, member: Option<&Name>) -> Option<&Inlet> {
@@ -90,7 +90,7 @@ impl Team {
     /// How far `sender`'s message has come with each recipient that still has a record of it.
     pub fn progress(&self, sender: &Name, id: Seq) -> Vec<Progress> {
         let of = |member: &Member| {
-            let envelope = self.mailbox(&member.name)?.envelope(id).filter(|envelope| envelope.from == *sender)?;
+            let envelope = self.mail.envelope(&member.name, id).filter(|envelope| envelope.from == *sender)?;
             Some(Progress { member: member.name.clone(), stage: envelope.stage })
         };
         self.roster.members.iter().filter_map(of).collect()
@@ -103,7 +103,7 @@ impl Team {
             Some(member) => self.outboxes.entry(member.clone()).or_default(),
             None => &mut self.control,
         };
-        inlet.next_offset = entry.offset + 1;
+        inlet.position.pass(entry.offset, entry.stored_at);
         if !entry.key.is_empty() && !entry.is_retry() {
             inlet.keys.record(&entry.key, &entry.verdict, entry.at);
         }
@@ -114,19 +114,14 @@ impl Team {
 
     fn apply_event(&mut self, event: &Event) {
         match event {
-            Event::Sent(message) => {
-                for recipient in &message.to {
-                    self.mailboxes.entry(recipient.clone()).or_default().receive(message);
-                }
-            }
+            Event::Sent(message) => self.mail.deliver(message),
             Event::Advanced(advance) => {
-                let mailbox = self.mailboxes.entry(advance.by.clone()).or_default();
-                advance.ids.iter().for_each(|id| mailbox.advance(*id, advance.stage));
+                advance.ids.iter().for_each(|id| self.mail.advance(&advance.by, *id, advance.stage))
             }
             Event::Applied(roster) => {
                 let before = std::mem::replace(&mut self.roster, roster.clone());
                 for leaver in before.members.iter().filter(|member| roster.member(&member.name).is_none()) {
-                    self.mailboxes.remove(&leaver.name);
+                    self.mail.close(&leaver.name);
                     self.retired.insert(leaver.name.clone());
                 }
                 self.end_credentials(|member| roster.member(member).is_none());

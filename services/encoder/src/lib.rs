@@ -22,8 +22,8 @@ async fn encode(team: ListedTeam, store: Store, model: Arc<Model>) -> Result<()>
     let mut requests = MemberInputs::new(&team, Source::Memory, store.positions(topics).await?);
     while let Some(inputs) = requests.next(&writer).await? {
         let mut positions = HashMap::new();
-        for MemberInput { member, offset, at, record } in inputs {
-            positions.insert(topics.source(&member, Source::Memory), offset + 1);
+        for MemberInput { member, position, record } in inputs {
+            positions.insert(topics.source(&member, Source::Memory), position);
             let Some(request): Option<MemoryRequest> = record else { continue };
             let model = model.clone();
             let embed = move || {
@@ -32,7 +32,7 @@ async fn encode(team: ListedTeam, store: Store, model: Arc<Model>) -> Result<()>
                 let outcome = request.task.check().and_then(|()| model.embed(&texts(&request.task)).map_err(failed));
                 let (embeddings, refusal) = outcome.map_or_else(|refusal| (vec![], Some(refusal)), |all| (all, None));
                 let (dimension, model) = (model.dimension() as i32, model.fingerprint().to_owned());
-                Encoded { member, at, request, model, dimension, embeddings, refusal }
+                Encoded { member, at: position.stored_at, request, model, dimension, embeddings, refusal }
             };
             let encoded = tokio::task::spawn_blocking(embed).await?;
             metrics::counter!("sideband_texts_encoded_total").increment(encoded.embeddings.len() as u64);

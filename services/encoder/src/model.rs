@@ -71,7 +71,8 @@ impl Model {
         let session = Session::builder(&environment)?
             // Spinning threads would take the cores from messaging.
             .with_config_entry("session.intra_op.allow_spinning", "0")
-            .and_then(|builder| builder.with_execution_providers(providers))
+            .map_err(|error| anyhow!("cannot set up ONNX Runtime: {error}"))?
+            .with_execution_providers(providers)
             .map_err(|error| anyhow!("ONNX Runtime at {} cannot use the device: {error}", library.display()))?
             .commit_from_file(&file)
             .with_context(|| format!("cannot load {}", file.display()))?;

@@ -10,7 +10,10 @@ use anyhow::Result;
 use bus::{Ack, Batch, Journal, ListedTeam, Reader, Replica, Writer};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use protocol::{Cause, Cursor, Event, MemoryAnswer, Name, Record, Seq, Source, Status, Verdict};
-use tokio::{sync::watch, time::timeout};
+use tokio::{
+    sync::{Semaphore, watch},
+    time::timeout,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -31,6 +34,8 @@ pub struct View {
     pub answers: Waiters<MemoryAnswer>,
     pub board: watch::Sender<HashMap<Name, Status>>,
     pub leases: Mutex<HashMap<Name, Leases>>,
+    /// The readings of the log that each member, or the admin, may still start.
+    pub log_readings: Mutex<HashMap<Option<Name>, Arc<Semaphore>>>,
     /// Cancelled when this view is no longer kept up to date.
     pub closed: CancellationToken,
     replica: RwLock<Replica>,
@@ -55,8 +60,9 @@ pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
         writer,
         verdicts: Waiters::new(),
         answers: Waiters::new(),
-        board: watch::Sender::new(board.into_iter().map(|status| (status.agent.clone(), status)).collect()),
+        board: watch::Sender::default(),
         leases: Mutex::default(),
+        log_readings: Mutex::default(),
         closed: team.stop.child_token(),
         cursor: watch::Sender::new(replica.cursor),
         replica: RwLock::new(replica),
@@ -64,13 +70,15 @@ pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
         fresh_at: Mutex::new(Instant::now()),
         team,
     });
+    let post = |status: Status| view.board.send_modify(|board| status.post_on(board));
+    board.into_iter().for_each(post);
     let _close = view.closed.clone().drop_guard();
     gateway.teams.set(&view.team.name, Some(view.clone()));
     let outcome = tokio::select! {
         () = view.closed.cancelled() => Ok(()),
         outcome = view.follow_journal(journal) => outcome,
         outcome = view.keep_fresh() => outcome,
-        outcome = for_each(statuses, |status| view.board.send_modify(|board| drop(board.insert(status.agent.clone(), status)))) => outcome,
+        outcome = for_each(statuses, post) => outcome,
         outcome = for_each(answers, |answer: MemoryAnswer| view.pass_on(&answer)) => outcome,
     };
     gateway.teams.set(&view.team.name, None);

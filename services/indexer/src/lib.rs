@@ -22,7 +22,7 @@ pub async fn run(bus: Bus, store: Store, qdrant: Qdrant, stop: CancellationToken
 async fn index(team: ListedTeam, store: Store, qdrant: Qdrant) -> Result<()> {
     let (topics, writer) = (&team.topics, team.bus.writer()?);
     let topic = topics.encoded();
-    let mut position = store.positions(topics).await?.remove(&topic).unwrap_or(0);
+    let mut position = store.positions(topics).await?.remove(&topic).unwrap_or_default();
     let mut requests = team.bus.reader::<Encoded>();
     requests.resume([(topic.clone(), position)]).await?;
     let mut memory = Memory::new(topics.clone(), store.clone(), qdrant);
@@ -38,7 +38,7 @@ async fn index(team: ListedTeam, store: Store, qdrant: Qdrant) -> Result<()> {
         };
         let mut acks = Vec::new();
         for read in batch {
-            position = read.offset + 1;
+            position.pass(read.offset, read.timestamp);
             let encoded = read.trusted()?;
             let via_gateway = encoded.request.via_gateway;
             let destination =

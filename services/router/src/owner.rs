@@ -5,7 +5,7 @@ use std::{collections::VecDeque, time::Duration};
 use anyhow::{Result, anyhow};
 use bus::{Batch, ListedTeam, Read, Reader, TRIM_INTERVAL, Writer, all_written};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
-use protocol::{Beat, Command, Control, JournalBody, JournalRecord, Name, Record, Seq, Source};
+use protocol::{Beat, Command, Control, JournalBody, JournalRecord, Name, Position, Record, Seq, Source};
 use team::{Input, Request, Team, decide};
 use tokio::{
     task::JoinSet,
@@ -82,7 +82,7 @@ impl<'a> Owner<'a> {
         self.beat(false)?;
         let mut outboxes: Reader<Command> = bus.input_reader();
         let mut control: Reader<Control> = bus.reader();
-        control.resume([(topics.control(), self.ahead.next_offset(None))]).await?;
+        control.resume([(topics.control(), self.ahead.position(None))]).await?;
         self.team.listing.mark_changed();
 
         let mut beats = interval(BEAT_INTERVAL);
@@ -116,7 +116,7 @@ impl<'a> Owner<'a> {
                 _ = beats.tick() => drop(self.beat(false)?),
                 _ = trims.tick() => {
                     let confirmed = &self.follower.replica.team;
-                    let control = (topics.control(), confirmed.next_offset(None));
+                    let control = (topics.control(), confirmed.position(None));
                     bus.trim(self.outbox_positions(confirmed).into_iter().chain([control]));
                 }
                 _ = snapshots.tick() => {
@@ -129,8 +129,8 @@ impl<'a> Owner<'a> {
         }
     }
 
-    fn outbox_positions(&self, state: &Team) -> Vec<(String, i64)> {
-        let position = |name| (self.team.topics.source(name, Source::Outbox), state.next_offset(Some(name)));
+    fn outbox_positions(&self, state: &Team) -> Vec<(String, Position)> {
+        let position = |name| (self.team.topics.source(name, Source::Outbox), state.position(Some(name)));
         self.team.listing.borrow().members.iter().map(|member| position(&member.name)).collect()
     }
 
@@ -144,7 +144,7 @@ impl<'a> Owner<'a> {
         self.writer.dead_letter(topics, &batch).await?;
         let (journal, limits, now) = (topics.journal(), self.team.bus.settings().limits, bus::now());
         let (mut acks, mut refused) = (Vec::with_capacity(batch.len()), 0);
-        for Read { topic, offset, record, .. } in batch {
+        for Read { topic, offset, timestamp: stored_at, record } in batch {
             let member = topics.writer_of(&topic);
             let (key, request) = match record {
                 Ok(record) => request(member, record),
@@ -154,7 +154,7 @@ impl<'a> Owner<'a> {
                     (String::new(), Request::Unusable(member, refusal))
                 }
             };
-            let entry = decide(&self.ahead, Input { offset, key, request }, &limits, self.epoch, now);
+            let entry = decide(&self.ahead, Input { offset, stored_at, key, request }, &limits, self.epoch, now);
             self.ahead.apply(&entry);
             refused += u64::from(entry.verdict.refusal.is_some());
             acks.push(self.writer.send(&journal, &JournalRecord { body: JournalBody::Entry(entry) })?);

@@ -70,6 +70,7 @@ async fn run(team: ListedTeam, writer: Writer, mut goals: watch::Receiver<Arc<Go
 async fn reconcile(team: &ListedTeam, writer: &Writer, goal: &Goal) -> Result<()> {
     let Goal { plan, ended_users, listing } = goal;
     let bus = &team.bus;
+    bus.create_topics(&plan.topics).await?;
     // Only users that this state knows are touched: to a deposed router, a newer credential must not look like a stray.
     let users: BTreeSet<_> = plan.grants.iter().map(|grant| &grant.user).chain(ended_users).collect();
     if !users.is_empty() {
@@ -81,7 +82,6 @@ async fn reconcile(team: &ListedTeam, writer: &Writer, goal: &Goal) -> Result<()
         bus.withdraw(granted.difference(&plan.grants).cloned().collect()).await?;
         bus.grant(plan.grants.difference(&granted).cloned().collect()).await?;
     }
-    bus.create_topics(&plan.topics).await?;
     if team.listing.borrow().seq < listing.seq {
         writer.send(&directory_topic(&bus.settings().prefix), listing)?.offset().await?;
     }

@@ -4,7 +4,7 @@ use std::{sync::atomic::Ordering, time::Duration};
 
 use anyhow::Result;
 use bus::{ListedTeam, Writer};
-use protocol::{Beat, Cursor, JournalBody, JournalRecord, Takeover};
+use protocol::{Beat, Cursor, JournalBody, JournalRecord, Millis, Takeover};
 use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 
 use crate::{
@@ -15,6 +15,9 @@ use crate::{
 
 /// A router waits this long for each team that it owns, up to five, so that an idler one claims first.
 const DEFERENCE: Duration = Duration::from_millis(50);
+
+/// Longer than Linux keeps a write in memory.
+const WRITEBACK: Millis = 60_000;
 
 pub struct Claim {
     pub epoch: i64,
@@ -35,7 +38,7 @@ pub async fn until_claimed(
     history.iter().for_each(|beat| election.hear(beat, router));
     let mut ticks = interval(BEAT_INTERVAL);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let mut claim_at = None;
+    let (mut claim_at, mut saw_an_owner) = (None, false);
     tracing::info!("standing by");
 
     loop {
@@ -46,7 +49,9 @@ pub async fn until_claimed(
             batch = follower.next() => drop(batch?),
             batch = beats.next() => {
                 for read in batch? {
-                    election.hear(&read.trusted()?, router);
+                    let beat = read.trusted()?;
+                    saw_an_owner |= beat.epoch.is_some();
+                    election.hear(&beat, router);
                 }
             }
             _ = ticks.tick() => {
@@ -62,11 +67,18 @@ pub async fn until_claimed(
                     follower.next().await?;
                 }
                 if follower.epoch() == Some(epoch) {
-                    // A place past the takeover is from a journal that has since lost its tail.
-                    let copied = Some(election.copied).filter(|copied| copied.offset <= epoch).unwrap_or_default();
-                    return Ok(Claim { epoch, copied });
+                    return Ok(Claim { epoch, copied: where_to_copy_from(follower, election.copied, saw_an_owner) });
                 }
             }
         }
     }
+}
+
+/// Copies are not flushed. A router that never heard the last owner may be starting after a power cut, which lost some
+/// that the owner reported as made, so it goes further back. Each topic's tail says which are really missing.
+fn where_to_copy_from(follower: &Follower, reported: Cursor, saw_an_owner: bool) -> Cursor {
+    if saw_an_owner && reported.offset < follower.replica.cursor.offset {
+        return reported;
+    }
+    follower.replica.place(|place| place.offset <= reported.offset && place.timestamp < reported.timestamp - WRITEBACK)
 }

@@ -8,7 +8,7 @@ mod rules;
 use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
-use bus::{Bus, Directory, ListedTeam, MemberInputs, all_written};
+use bus::{Bus, Directory, ListedTeam, MemberInputs, Writer, all_written};
 use protocol::{Activity, Name, Source, Status};
 use tokio_util::sync::CancellationToken;
 
@@ -19,9 +19,8 @@ pub async fn run(bus: Bus, stop: CancellationToken) -> Result<()> {
 
 async fn summarize(team: ListedTeam) -> Result<()> {
     let (topics, writer) = (&team.topics, team.bus.writer()?);
-    let (history, _) = team.bus.history::<Status>(&topics.board()).await?;
-    let mut board: HashMap<Name, Status> = history.into_iter().map(|status| (status.agent.clone(), status)).collect();
-    let positions = board.values().map(|status| (topics.source(&status.agent, Source::Activity), status.version));
+    let mut board = restore(&team, &writer).await?;
+    let positions = board.values().map(|status| (topics.source(&status.agent, Source::Activity), status.position()));
     let mut activity = MemberInputs::<Activity>::new(&team, Source::Activity, positions.collect());
 
     while let Some(inputs) = activity.next(&writer).await? {
@@ -30,7 +29,7 @@ async fn summarize(team: ListedTeam) -> Result<()> {
         for input in inputs {
             let status = board.entry(input.member.clone()).or_insert_with(|| Status::blank(input.member.clone()));
             let changed = input.record.is_some_and(|activity| rules::absorb(status, &activity.step));
-            (status.version, status.updated_at) = (input.offset + 1, input.at);
+            (status.version, status.updated_at) = (input.position.next_offset, input.position.stored_at);
             if changed {
                 let value = writer.encode(status)?;
                 for stream in streams(&team, &input.member) {
@@ -45,6 +44,19 @@ async fn summarize(team: ListedTeam) -> Result<()> {
         all_written(acks.collect::<Result<_>>()?).await?;
     }
     Ok(())
+}
+
+/// Each member's latest status. Where an older one was written after it, it is written again, to outlive compaction.
+async fn restore(team: &ListedTeam, writer: &Writer) -> Result<HashMap<Name, Status>> {
+    let (mut board, mut last_written) = (HashMap::new(), HashMap::new());
+    for status in team.bus.history::<Status>(&team.topics.board()).await?.0 {
+        last_written.insert(status.agent.clone(), status.position());
+        status.post_on(&mut board);
+    }
+    let buried = board.values().filter(|status| last_written[&status.agent] != status.position());
+    let acks = buried.map(|status| writer.send_keyed(&team.topics.board(), &status.agent, status));
+    all_written(acks.collect::<Result<_>>()?).await?;
+    Ok(board)
 }
 
 /// The status streams that carry `member`'s changes.

@@ -70,3 +70,15 @@ fn a_payload_must_be_json_within_the_depth_limit() {
     assert_eq!(refusal(nested(400_000)), Some(Cause::TooLarge));
     assert_eq!(refusal("{oops".into()), Some(Cause::Invalid));
 }
+
+#[test]
+fn a_post_is_held_once_and_only_while_someone_has_it_unread() {
+    let mut play = Play::new();
+    let id = play.send("lead", Draft::post("design", "the text").to("web")).unwrap().id;
+    let held = |play: &Play| serde_json::to_string(&play.team).unwrap().matches("the text").count();
+    assert_eq!(held(&play), 1);
+    play.act("api", "", Action::Acknowledge(Acknowledge { id }));
+    assert_eq!((held(&play), play.unread("web")), (1, vec![id]));
+    play.apply(&TEAM.replace("name: web", "name: site")).unwrap();
+    assert_eq!(held(&play), 0);
+}

@@ -56,7 +56,7 @@ impl Play {
     }
 
     fn input(&mut self, key: &str, request: Request) -> Entry {
-        let input = Input { offset: self.journal.len() as i64, key: key.into(), request };
+        let input = Input { offset: self.journal.len() as i64, stored_at: self.now, key: key.into(), request };
         let entry = decide(&self.team, input, &Limits::default(), 0, self.now);
         self.team.apply(&entry);
         self.journal.push(entry.clone());
@@ -80,8 +80,7 @@ impl Play {
     }
 
     fn unread(&self, member: &str) -> Vec<Seq> {
-        let mailbox = self.team.mailbox(&name(member));
-        mailbox.into_iter().flat_map(|mailbox| mailbox.most_urgent_first()).map(|message| message.id).collect()
+        self.team.mail().most_urgent_first(&name(member)).iter().map(|message| message.id).collect()
     }
 }
 

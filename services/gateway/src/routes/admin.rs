@@ -59,6 +59,12 @@ pub async fn issue(
     let hash = auth::hash(&secret);
     let kafka_user = request.kafka.then(|| topics.kafka_user(&member.name, &hash[..12]));
     if let Some(user) = &kafka_user {
+        if !bus.settings().require_acls {
+            let unguarded = |error: anyhow::Error| {
+                Cause::Invalid.because(format!("a Kafka credential needs ACLs: {}", error.root_cause()))
+            };
+            bus.require_acls().await.map_err(unguarded)?;
+        }
         // It can do nothing until the router grants it something.
         bus.set_user(user, Some(&secret)).await?;
     }

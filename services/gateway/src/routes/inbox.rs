@@ -4,10 +4,9 @@ use std::time::{Duration, Instant};
 
 use axum::Json;
 use protocol::{
-    Action, Cause, MarkShown,
+    Action, Cause, MarkShown, MemberKind,
     api::{Accepted, Inbox, InboxQuery},
 };
-use team::Mailbox;
 
 use crate::{
     auth::Session,
@@ -61,17 +60,20 @@ async fn wait_for_mail(session: &Session, query: &InboxQuery, lease: bool) -> Ap
 }
 
 fn collect(session: &Session, query: &InboxQuery, lease: bool) -> Inbox {
-    let (mut messages, roster) = {
+    let (mut messages, reader) = {
         let team = &session.view.replica().team;
-        let mail = team.mailbox(&session.member).into_iter().flat_map(Mailbox::most_urgent_first);
+        let mail = team.mail().most_urgent_first(&session.member).into_iter();
         let wanted = mail.filter(|message| query.kind.is_none_or(|kind| kind == message.kind));
-        (wanted.cloned().collect::<Vec<_>>(), team.roster().clone())
+        (
+            wanted.cloned().collect::<Vec<_>>(),
+            team.roster().member(&session.member).map_or(MemberKind::Agent, |member| member.kind),
+        )
     };
     let (now, mut all_leases) = (Instant::now(), session.view.leases.lock());
     let leases = all_leases.entry(session.member.clone()).or_default();
     messages.retain(|message| !(lease && leases.holds(message.id, now)));
 
-    let (fitting, text) = query.budget.map(|budget| frame::within(budget, &messages, &roster)).unzip();
+    let (fitting, text) = query.budget.map(|budget| frame::within(budget, &messages, reader)).unzip();
     let more = messages.split_off(fitting.unwrap_or(messages.len())).len();
     if lease {
         leases.grant(messages.iter().map(|message| message.id), now);

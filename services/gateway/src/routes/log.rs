@@ -1,6 +1,6 @@
 //! The audit trail, read from the journal itself.
 
-use std::{io, sync::Arc};
+use std::{io, sync::Arc, time::Duration};
 
 use axum::{
     body::Body,
@@ -14,7 +14,7 @@ use protocol::{
     api::{Happening, LogLine, LogQuery},
 };
 use team::Team;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::{
     Shared,
@@ -25,7 +25,8 @@ use crate::{
 };
 
 /// Each reading has a Kafka consumer of its own.
-static READINGS: Semaphore = Semaphore::const_new(64);
+const READINGS_EACH: usize = 16;
+const RECHECK: Duration = Duration::from_secs(1);
 
 /// The audit trail as JSON Lines, oldest first.
 ///
@@ -37,14 +38,18 @@ static READINGS: Semaphore = Semaphore::const_new(64);
 )]
 pub async fn read(State(gateway): State<Shared>, caller: Caller, Query(query): Query<LogQuery>) -> ApiResult<Response> {
     let view = caller.view(&gateway, query.team.as_ref()).await?;
-    let permit = READINGS.try_acquire().map_err(|_| unavailable("too many are reading the log; try again"))?;
+    let reader = if let Caller::Member(session) = &caller { Some(session.member.clone()) } else { None };
+    let readings =
+        view.log_readings.lock().entry(reader).or_insert_with(|| Semaphore::new(READINGS_EACH).into()).clone();
+    let busy = |_| unavailable(format!("one reader can have at most {READINGS_EACH} readings of the log open"));
+    let permit = readings.try_acquire_owned().map_err(busy)?;
     let after = query.after.unwrap_or(0).max(query.id.map_or(0, |id| id.saturating_sub(1)));
     let (start, now) = {
         let replica = view.replica();
         if let Some(agent) = query.agent.as_ref().filter(|agent| !replica.team.is_retired(agent)) {
             replica.team.member(agent)?;
         }
-        (replica.cursor_for(after), replica.cursor.seq)
+        (replica.place(|place| place.seq <= after), replica.cursor.seq)
     };
     let last = query.id.unwrap_or(Seq::MAX).min(if query.follow == Some(true) { Seq::MAX } else { now });
     let journal = Journal::open(&view.team.bus, &view.team.topics, start)?;
@@ -64,7 +69,7 @@ struct Reading {
     journal: Journal,
     after: Seq,
     last: Seq,
-    _permit: SemaphorePermit<'static>,
+    _permit: OwnedSemaphorePermit,
 }
 
 impl Reading {
@@ -72,8 +77,12 @@ impl Reading {
         if self.journal.cursor().seq >= self.last {
             return Ok(None);
         }
-        let batch = self.view.closed.run_until_cancelled(self.journal.next()).await;
-        let batch = batch.ok_or_else(|| unavailable("the gateway is stopping"))??;
+        let batch = loop {
+            self.view.check_fresh()?;
+            if let Ok(batch) = tokio::time::timeout(RECHECK, self.journal.next()).await {
+                break batch?;
+            }
+        };
         // Access is judged on a state at least as new as the entries.
         self.view.reaches(batch.cursor.seq).await?;
         let viewer = match &self.caller {

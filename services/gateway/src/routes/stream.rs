@@ -13,7 +13,9 @@ use protocol::{
     text::clip,
 };
 use serde::Deserialize;
+use tokio::time::{Instant, interval_at};
 
+use super::mail::VERDICT_PATIENCE;
 use crate::{
     auth::Session,
     error::{ApiError, ApiResult, unavailable},
@@ -56,7 +58,8 @@ impl Stream {
         let view = self.session.view.clone();
         let mut bell = view.bell(&self.session.member);
         bell.mark_changed();
-        let mut pings = tokio::time::interval_at(tokio::time::Instant::now() + PING_INTERVAL, PING_INTERVAL);
+        let mut pings = interval_at(Instant::now() + PING_INTERVAL, PING_INTERVAL);
+        let mut answered_at = Instant::now();
         let mut incoming = socket.ready_chunks(BATCH);
         loop {
             let outgoing = tokio::select! {
@@ -70,6 +73,7 @@ impl Stream {
                     continue;
                 }
                 Some(verdict) = self.pending.next() => {
+                    answered_at = Instant::now();
                     let ready = std::iter::from_fn(|| self.pending.next().now_or_never().flatten());
                     [verdict].into_iter().chain(ready).map(text).collect()
                 }
@@ -80,7 +84,15 @@ impl Stream {
                     }
                     mail
                 }
-                _ = pings.tick() => vec![Message::Ping(Default::default())],
+                _ = pings.tick() => {
+                    // Closing says that the outcome is unknown, and that the client should send again with its keys.
+                    if self.pending.is_empty() {
+                        answered_at = Instant::now();
+                    } else if answered_at.elapsed() > VERDICT_PATIENCE + PING_INTERVAL {
+                        return Err(Cause::Unknown.because("no answer from the router").into());
+                    }
+                    vec![Message::Ping(Default::default())]
+                }
                 () = view.closed.cancelled() => Vec::new(),
             };
             self.session.verify()?;
@@ -110,8 +122,7 @@ impl Stream {
         let Some(cursor) = &mut self.cursor else { return Vec::new() };
         let mail: Vec<_> = {
             let replica = self.session.view.replica();
-            let mailbox = replica.team.mailbox(&self.session.member);
-            mailbox.into_iter().flat_map(|mailbox| mailbox.unread_after(*cursor)).take(BATCH).cloned().collect()
+            replica.team.mail().unread_after(&self.session.member, *cursor).take(BATCH).cloned().collect()
         };
         *cursor = mail.last().map_or(*cursor, |message| message.id);
         mail.into_iter().map(ServerFrame::Message).map(text).collect()

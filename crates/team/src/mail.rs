@@ -1,0 +1,121 @@
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry},
+    ops::Bound,
+    sync::Arc,
+};
+
+use protocol::{Kind, Message, Name, Seq, Severity, Stage};
+use serde::{Deserialize, Serialize};
+
+/// How many of the messages that a member has read it can still answer or acknowledge.
+pub const ANSWERABLE: usize = 5000;
+
+/// A team's mail.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Mail {
+    /// Each message once, however many have it unread, so that a snapshot holds it once too.
+    unread: HashMap<Seq, Unread>,
+    mailboxes: HashMap<Name, Mailbox>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Unread {
+    message: Arc<Message>,
+    mailboxes: usize,
+}
+
+/// All that one member has not read, and enough of what it has read to answer it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Mailbox {
+    unread: BTreeSet<Seq>,
+    read: BTreeMap<Seq, Envelope>,
+}
+
+/// A received message without its content.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Envelope {
+    pub from: Name,
+    pub kind: Kind,
+    pub channel: Option<Name>,
+    pub stage: Stage,
+}
+
+impl From<&Message> for Envelope {
+    fn from(message: &Message) -> Self {
+        Self { from: message.from.clone(), kind: message.kind, channel: message.channel.clone(), stage: Stage::Stored }
+    }
+}
+
+impl Mail {
+    /// A member's unread mail with ids above `cursor`, in order.
+    pub fn unread_after(&self, member: &Name, cursor: Seq) -> impl Iterator<Item = &Arc<Message>> {
+        let ids =
+            self.mailboxes.get(member).map(|mailbox| mailbox.unread.range((Bound::Excluded(cursor), Bound::Unbounded)));
+        ids.into_iter().flatten().map(|id| &self.unread[id].message)
+    }
+
+    /// A member's unread mail, most urgent first and otherwise in order.
+    pub fn most_urgent_first(&self, member: &Name) -> Vec<&Arc<Message>> {
+        let mut mail: Vec<_> = self.unread_after(member, 0).collect();
+        mail.sort_by_key(|message| Reverse(urgency(message)));
+        mail
+    }
+
+    pub(crate) fn envelope(&self, member: &Name, id: Seq) -> Option<Envelope> {
+        let mailbox = self.mailboxes.get(member)?;
+        let unread = mailbox.unread.contains(&id).then(|| Envelope::from(&*self.unread[&id].message));
+        unread.or_else(|| mailbox.read.get(&id).cloned())
+    }
+
+    pub(crate) fn deliver(&mut self, message: &Arc<Message>) {
+        for recipient in &message.to {
+            if self.mailboxes.entry(recipient.clone()).or_default().unread.insert(message.id) {
+                self.unread
+                    .entry(message.id)
+                    .or_insert_with(|| Unread { message: message.clone(), mailboxes: 0 })
+                    .mailboxes += 1;
+            }
+        }
+    }
+
+    pub(crate) fn advance(&mut self, member: &Name, id: Seq, stage: Stage) {
+        let (Some(envelope), Some(mailbox)) = (self.envelope(member, id), self.mailboxes.get_mut(member)) else {
+            return;
+        };
+        // Room is made first, so that old mail read late is not the first to be dropped.
+        if mailbox.read.len() >= ANSWERABLE && !mailbox.read.contains_key(&id) {
+            mailbox.read.pop_first();
+        }
+        mailbox.read.insert(id, Envelope { stage: stage.max(envelope.stage), ..envelope });
+        if mailbox.unread.remove(&id) {
+            self.release(id);
+        }
+    }
+
+    pub(crate) fn close(&mut self, member: &Name) {
+        self.mailboxes.remove(member).unwrap_or_default().unread.into_iter().for_each(|id| self.release(id));
+    }
+
+    fn release(&mut self, id: Seq) {
+        if let Entry::Occupied(mut unread) = self.unread.entry(id) {
+            unread.get_mut().mailboxes -= 1;
+            if unread.get().mailboxes == 0 {
+                unread.remove();
+            }
+        }
+    }
+}
+
+fn urgency(message: &Message) -> u8 {
+    match (message.kind, message.severity) {
+        (Kind::Lateral, _) => 7,
+        (Kind::Alert, Some(Severity::Critical)) => 6,
+        (Kind::Upstream, _) => 5,
+        (Kind::Downstream, _) => 4,
+        (Kind::Peer, _) => 3,
+        (Kind::Alert, Some(Severity::Warning)) => 2,
+        (Kind::Channel, _) => 1,
+        (Kind::Alert, _) => 0,
+    }
+}
