@@ -63,6 +63,8 @@ pub async fn run(options: Options) -> Result<()> {
     let teams = [stack.team(&ours::team_file(MEMBERS)), stack.team(&ours::team_file(MEMBERS))];
     let mut samples: BTreeMap<Path, Samples> = BTreeMap::new();
     let mut totals = [0, 0];
+    // Unmeasured, so that the first path does not pay for Java compiling the broker.
+    turn(Path::ThreeHopFloor, &teams[0], &mut 0, &bus, &options).await?;
     for round in 1..=options.rounds {
         for (path, name) in PATHS {
             let index = usize::from(path == Path::Direct);

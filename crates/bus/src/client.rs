@@ -28,7 +28,10 @@ impl ClientContext for Logged {
     }
 
     fn error(&self, _: KafkaError, reason: &str) {
-        tracing::warn!(reason, "kafka connection");
+        // Nothing uses the group's coordinator, whose connection is often cut mid-login when a reader closes.
+        if !reason.starts_with("GroupCoordinator") {
+            tracing::warn!(reason, "kafka connection");
+        }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use protocol::{
     Hit, Unit,
-    text::{inert, quote},
+    text::{clip, inert, quote, within_line},
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -50,7 +50,7 @@ fn read_units(file: &Path) -> Result<Vec<Unit>> {
         question: Option<String>,
     }
     let unit = |line: &str| {
-        let Line { text, tags, question } = serde_json::from_str(line)?;
+        let Line { text, tags, question } = serde_json::from_str(line).map_err(|error| anyhow!(within_line(&error)))?;
         let unit = Unit { text, tags: tags.unwrap_or_default(), question };
         anyhow::Ok(unit.check().map(|()| unit)?)
     };
@@ -73,5 +73,5 @@ pub async fn recall(query: &str, limit: i32, out: Output) -> Result<()> {
 pub fn framed(Hit { id, text, tags, source, score, .. }: &Hit) -> String {
     const SHOWN_CHARS: usize = 2000;
     let tags: String = tags.iter().map(|tag| format!(" {:?}", inert(tag))).collect();
-    format!("[memory {id}, score {score:.2}] from {source}{tags}\n{}", quote(&protocol::text::clip(text, SHOWN_CHARS)))
+    format!("[memory {id}, score {score:.2}] from {source}{tags}\n{}", quote(&clip(text, SHOWN_CHARS)))
 }

@@ -8,30 +8,34 @@ use std::{
     time::{Duration, Instant},
 };
 
+use http_body_util::{BodyExt, Full};
+use hyper::{
+    HeaderMap, Method, Request, Response, StatusCode,
+    body::{Bytes, Incoming},
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
+};
 use protocol::{
     Cause, Limits, Seq,
     api::{Accepted, Failure, KEY_HEADER, LIMIT_HEADER, SEEN_HEADER},
 };
-use reqwest::{
-    Method, RequestBuilder, Response, StatusCode,
-    header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue},
-};
 use serde::{Serialize, de::DeserializeOwned};
+use tokio::time::timeout;
 use url::Url;
 
-use crate::{Error, Result, is_transient};
+use crate::{Error, Result, is_transient, transport::Transport};
 
-pub(crate) const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 /// Longer than the gateway itself waits for a router.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 pub(crate) const RETRY_PAUSE: Duration = Duration::from_millis(100);
 /// How long a command whose connection broke is tried again.
 const RETRY_WINDOW: Duration = Duration::from_secs(10);
 
+type Outgoing = Request<Full<Bytes>>;
+
 /// A connection to a gateway under one token. Clones share it. It always reads its own writes.
 #[derive(Clone)]
 pub struct Client {
-    http: reqwest::Client,
+    transport: Transport,
     base: Url,
     authorization: HeaderValue,
     seen: Arc<AtomicI64>,
@@ -46,13 +50,7 @@ impl Client {
             .map_err(|_| Cause::Invalid.because("the token has characters that no token has"))?;
         authorization.set_sensitive(true);
 
-        let mut builder = reqwest::Client::builder().connect_timeout(CONNECT_PATIENCE);
-        if base.scheme() == "http" {
-            // A proxy would read the token.
-            builder = builder.no_proxy();
-        }
-        let http = builder.build().map_err(|error| Cause::Invalid.because(root_cause(&error)))?;
-        Ok(Self { http, base, authorization, seen: Arc::default() })
+        Ok(Self { transport: Transport::new(base.scheme() == "https"), base, authorization, seen: Arc::default() })
     }
 
     /// The last journal entry that this client knows of.
@@ -67,7 +65,7 @@ impl Client {
 
     /// Fails, with the cause, unless the gateway is ready.
     pub async fn ready(&self) -> Result<()> {
-        self.respond(self.request(Method::GET, "/readyz").timeout(CONNECT_PATIENCE)).await.map(drop)
+        self.respond(self.request(Method::GET, "/readyz", &())?, PATIENCE).await.map(drop)
     }
 
     pub(crate) fn url(&self, path: &str) -> String {
@@ -81,12 +79,17 @@ impl Client {
         headers
     }
 
-    pub(crate) fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, self.url(path)).headers(self.headers())
+    pub(crate) fn request(&self, method: Method, path: &str, query: &impl Serialize) -> Result<Outgoing> {
+        let query = serde_urlencoded::to_string(query).map_err(invalid)?;
+        let url = format!("{}?{query}", self.url(path));
+        let mut request =
+            Request::builder().method(method).uri(url.trim_end_matches('?')).body(Full::default()).map_err(invalid)?;
+        *request.headers_mut() = self.headers();
+        Ok(request)
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, path: &str, query: &impl Serialize) -> Result<T> {
-        self.call(self.request(Method::GET, path).query(query).timeout(PATIENCE)).await
+        self.call(self.request(Method::GET, path, query)?, PATIENCE).await
     }
 
     pub(crate) async fn post<T: DeserializeOwned>(
@@ -95,17 +98,18 @@ impl Client {
         body: &impl Serialize,
         patience: Duration,
     ) -> Result<T> {
-        self.call(self.post_request(path, body).await?.timeout(patience)).await
+        self.call(self.post_request(path, body).await?, patience).await
     }
 
     /// Posts a command. If the connection breaks before the verdict, the key makes it safe to ask again.
     pub(crate) async fn command(&self, path: &str, key: &str, body: &impl Serialize) -> Result<Seq> {
-        let header = HeaderValue::from_bytes(key.as_bytes())
-            .map_err(|_| Cause::Invalid.because("a key cannot hold control characters"))?;
-        let request = self.post_request(path, body).await?.header(KEY_HEADER, header).timeout(PATIENCE);
+        let header =
+            HeaderValue::from_bytes(key.as_bytes()).map_err(|_| invalid("a key cannot hold control characters"))?;
+        let mut request = self.post_request(path, body).await?;
+        request.headers_mut().insert(KEY_HEADER, header);
         let (deadline, mut in_doubt) = (Instant::now() + RETRY_WINDOW, false);
         loop {
-            match self.call(request.try_clone().expect("the body is in memory")).await {
+            match self.call(request.clone(), PATIENCE).await {
                 Ok(Accepted { id }) => {
                     self.see(id);
                     return Ok(id);
@@ -122,28 +126,38 @@ impl Client {
         }
     }
 
-    async fn post_request(&self, path: &str, body: &impl Serialize) -> Result<RequestBuilder> {
+    async fn post_request(&self, path: &str, body: &impl Serialize) -> Result<Outgoing> {
         let body = to_json(body)?;
         // A gateway hangs up on a body that is too large, often before its refusal can be read.
         if body.len() > Limits::default().command_bytes {
-            let response = self.respond(self.request(Method::GET, "/healthz").timeout(PATIENCE)).await?;
+            let response = self.respond(self.request(Method::GET, "/healthz", &())?, PATIENCE).await?;
             check_size(&limits(response.headers()), &body)?;
         }
-        Ok(self.request(Method::POST, path).header(CONTENT_TYPE, "application/json").body(body))
+        let mut request = self.request(Method::POST, path, &())?.map(|_| body.into());
+        request.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        Ok(request)
     }
 
-    pub(crate) async fn call<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
-        let body = self.respond(request).await?.bytes().await.map_err(|error| self.broken(&error))?;
-        self.parse(&body)
+    pub(crate) async fn call<T: DeserializeOwned>(&self, request: Outgoing, patience: Duration) -> Result<T> {
+        self.parse(&self.body(self.respond(request, patience).await?).await?)
     }
 
-    pub(crate) async fn respond(&self, request: RequestBuilder) -> Result<Response> {
-        let response = request.send().await.map_err(|error| self.broken(&error))?;
-        let status = response.status();
-        if status.is_success() {
-            return Ok(response);
+    /// A successful response, whose body is still to be read.
+    pub(crate) async fn respond(&self, request: Outgoing, patience: Duration) -> Result<Response<Incoming>> {
+        let response = match timeout(patience, self.transport.send(request)).await.map_err(|late| self.broken(&late))? {
+            Ok(response) => response,
+            Err(error) if error.is_connect() => return Err(self.unreachable(&root_cause(&error))),
+            Err(error) => return Err(self.broken(&error)),
+        };
+        match response.status() {
+            status if status.is_success() => Ok(response),
+            status => Err(self.refusal(status, &self.body(response).await?)),
         }
-        Err(self.refusal(status, &response.bytes().await.unwrap_or_default()))
+    }
+
+    async fn body(&self, response: Response<Incoming>) -> Result<Bytes> {
+        let body = timeout(PATIENCE, response.into_body().collect()).await.map_err(|late| self.broken(&late))?;
+        body.map(|body| body.to_bytes()).map_err(|error| self.broken(&error))
     }
 
     pub(crate) fn parse<T: DeserializeOwned>(&self, json: &[u8]) -> Result<T> {
@@ -163,16 +177,17 @@ impl Client {
         Cause::Unavailable.because(format!("cannot reach the gateway at {}: {cause}", self.base))
     }
 
-    pub(crate) fn broken(&self, error: &reqwest::Error) -> Error {
-        if error.is_connect() {
-            return self.unreachable(&root_cause(error));
-        }
+    pub(crate) fn broken(&self, error: &dyn std::error::Error) -> Error {
         Cause::Unknown.because(format!("the connection to {} broke: {}", self.base, root_cause(error)))
     }
 }
 
+fn invalid(cause: impl ToString) -> Error {
+    Cause::Invalid.because(cause.to_string())
+}
+
 pub(crate) fn to_json(value: &impl Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(|error| Cause::Invalid.because(error.to_string()))
+    serde_json::to_string(value).map_err(invalid)
 }
 
 /// The limits that a gateway's response states.

@@ -26,6 +26,7 @@ mod pipeline;
 mod socket;
 mod subscription;
 pub mod transcript;
+mod transport;
 
 pub use http::Client;
 pub use log::Log;

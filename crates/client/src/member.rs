@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
+use hyper::Method;
 use protocol::{
     Activity, Cause, Draft, Hit, MarkShown, Name, Recall, Remember, Seq, Status, StatusUpdate, Step, Unit,
     api::{Activities, Identity, Inbox, InboxQuery, Progress, Remembered, TeamQuery},
 };
-use reqwest::Method;
 
 use crate::{
     Client, Result,
@@ -56,7 +56,7 @@ impl Client {
     async fn inbox(&self, method: Method, path: &str, query: &InboxQuery) -> Result<Inbox> {
         let wait =
             Duration::try_from_secs_f64(query.wait.unwrap_or(0.0).min(InboxQuery::LONGEST_WAIT)).unwrap_or_default();
-        self.call(self.request(method, path).query(query).timeout(wait + PATIENCE)).await
+        self.call(self.request(method, path, query)?, wait + PATIENCE).await
     }
 
     pub async fn mark_shown(&self, ids: &[Seq]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Reading a recorded Claude Code session as activity.
 
-use protocol::{Cause, Prompt, Step, Thought, Todo, TodoList, ToolCall, ToolResult};
+use protocol::{Cause, Prompt, Step, Thought, Todo, TodoList, ToolCall, ToolResult, text::within_line};
 use serde_json::Value;
 
 use crate::Result;
@@ -30,6 +30,7 @@ pub fn parse(transcript: &str) -> Result<Vec<Step>> {
             Err(_) if line.trim().is_empty() => {}
             Err(error) if error.is_eof() && lines.peek().is_none() => {}
             Err(error) => {
+                let error = within_line(&error);
                 return Err(
                     Cause::Invalid.because(format!("line {number} is not a Claude Code transcript's JSON: {error}"))
                 );

@@ -27,6 +27,11 @@ pub fn quote(text: &str) -> String {
     text.lines().map(|line| format!("> {}\n", inert(line))).collect()
 }
 
+/// What is wrong with one line of JSON Lines, without the parser's own line number, which is always 1.
+pub fn within_line(error: &serde_json::Error) -> String {
+    error.to_string().replace(" at line 1 column ", " at column ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
