@@ -63,6 +63,7 @@ async fn a_bad_request_is_refused_with_its_cause() {
             "max-json-depth",
         ),
         ("messages", " ".repeat((1 << 20) + 1), 413, "max-command-bytes"),
+        ("board", String::new(), 405, "does not take POST"),
         ("messages/x/ack", String::new(), 400, "Cannot parse"),
         ("inbox/take?wait=-1", String::new(), 400, "wait must be"),
         ("inbox/take?knid=peer", String::new(), 400, "knid"),

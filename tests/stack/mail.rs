@@ -48,6 +48,9 @@ fn what_the_authority_table_forbids_is_refused_with_its_cause_and_delivers_nothi
         ("lead", &["reply", &alert, "x"], "never answered; use `ack`"),
         ("web", &["reply", &alert, "x"], "not among web's"),
         ("api", &["tell", "webb", "x"], "did you mean web?"),
+        ("api", &["report", "--aks"], "no such option"),
+        ("api", &["send", "web", "x"], "the verb picks the channel"),
+        ("api", &["log", "--id", "9999"], "no entry 9999"),
         ("api", &["tell", "web", " "], "the message is empty"),
         ("api", &["tell", "web", "x", "--payload", "{no"], "the payload is not JSON"),
     ] {

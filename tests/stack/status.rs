@@ -8,7 +8,7 @@ use crate::{example, name, team};
 async fn a_status_reaches_the_board_and_every_stream() {
     let team = team();
     team.cli("api", &["status", "--goal", "订单 API", "--progress", "40%", "--blocker", "no schema"]).ok();
-    team.cli("web", &["status", "--goal", "pages"]).ok();
+    team.cli("web", &["status", "--goal", "- pages", "--next=--release"]).ok();
     team.cli("api", &["status", "--blocker", ""]).ok();
 
     let board = team.cli("lead", &["board"]).json();

@@ -36,6 +36,7 @@ fn a_bad_file_is_refused_with_its_place_and_changes_nothing() {
     team.apply(&TEAM.replace("owners: [pat]", "owners: [patt]")).refused("line 9, column 14: there is no member named");
     team.apply(&TEAM.replace("supervisor: chief", "supervisor: api"))
         .refused("line 4, column 17: supervisors form a cycle");
+    assert_eq!(team.apply(&TEAM.replace("name: web", "name: wbe")).arg("--dry-run").json()["retired"], json!(["web"]));
     assert_eq!(team.admin(&["log"]).json(), before);
 }
 

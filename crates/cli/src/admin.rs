@@ -1,12 +1,16 @@
 //! Teams and credentials.
 
-use std::{fmt::Write as _, fs::File, io::Write, path::Path};
+use std::{
+    fs::File,
+    io::{IsTerminal, Write, stderr, stdin},
+    path::Path,
+};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use protocol::{
     Limits, Name, Topics,
-    api::{MemberRef, TokenRequest},
+    api::{Applied, MemberRef, TokenRequest},
 };
 use serde_json::json;
 use team::Plan;
@@ -46,19 +50,35 @@ pub fn init(file: &Path, out: Output) -> Result<()> {
     })
 }
 
-pub async fn apply(file: &Path, dir: &Dir, out: Output) -> Result<()> {
-    let applied = dir.admin()?.apply_team(&input::file(file, input::SMALL)?).await;
-    let applied = applied.with_context(|| format!("cannot apply {}", file.display()))?;
-    out.show(&applied, || {
-        let (members, channels) = (applied.roster.members.len(), applied.roster.channels.len());
-        let mut text = format!("Team {} is ready. Members: {members}. Channels: {channels}.", applied.team);
-        for (change, names) in [("Added", &applied.added), ("Retired", &applied.retired)] {
-            if !names.is_empty() {
-                let _ = write!(text, "\n{change}: {}", names.join(", "));
-            }
+pub async fn apply(file: &Path, dry_run: bool, dir: &Dir, out: Output) -> Result<()> {
+    let (admin, yaml) = (dir.admin()?, input::file(file, input::SMALL)?);
+    let cannot = || format!("cannot apply {}", file.display());
+    if dry_run || (stdin().is_terminal() && stderr().is_terminal()) {
+        let preview = admin.preview_team(&yaml).await.with_context(cannot)?;
+        if dry_run {
+            return out.show(&preview, || describe(&preview, "would be ready"));
         }
-        text
-    })
+        confirm_retiring(&preview.retired)?;
+    }
+    let applied = admin.apply_team(&yaml).await.with_context(cannot)?;
+    out.show(&applied, || describe(&applied, "is ready"))
+}
+
+/// A slip in a name would otherwise retire its member for good.
+fn confirm_retiring(names: &[Name]) -> Result<()> {
+    if names.is_empty() {
+        return Ok(());
+    }
+    eprint!("The file no longer lists {}. Retire them? Their names can never be used again. [y/N] ", names.join(", "));
+    let answer = stdin().lines().next().transpose()?.unwrap_or_default();
+    ensure!(matches!(&*answer.trim().to_lowercase(), "y" | "yes"), "nothing was changed");
+    Ok(())
+}
+
+fn describe(Applied { team, roster, added, retired }: &Applied, state: &str) -> String {
+    let head = format!("Team {team} {state}. Members: {}. Channels: {}.", roster.members.len(), roster.channels.len());
+    let changes = [("Added", added), ("Retired", retired)].into_iter().filter(|(_, names)| !names.is_empty());
+    changes.fold(head, |text, (change, names)| format!("{text}\n{change}: {}", names.join(", ")))
 }
 
 pub fn plan(file: &Path, prefix: &Name, out: Output) -> Result<()> {
@@ -72,9 +92,8 @@ pub fn plan(file: &Path, prefix: &Name, out: Output) -> Result<()> {
         plan.grant(&topics.kafka_user(&member.name, "<credential>"), member, false, &topics);
     }
     out.show(&plan, || {
-        let topics = plan.topics.iter().map(|topic| format!("topic {}  kept: {:?}\n", topic.name, topic.retention));
-        let grants =
-            plan.grants.iter().map(|grant| format!("allow {}  {:?} {:?}\n", grant.user, grant.access, grant.resource));
+        let topics = plan.topics.iter().map(|topic| format!("topic {}, kept {}\n", topic.name, topic.retention));
+        let grants = plan.grants.iter().map(|grant| format!("{grant}\n"));
         topics.chain(grants).collect()
     })
 }

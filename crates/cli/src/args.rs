@@ -9,6 +9,7 @@ use crate::{
     admin::{MemberArgs, TokenArgs},
     connect::{Dir, Scope},
     doctor::DoctorArgs,
+    input,
     log::LogArgs,
     mail::{AlertArgs, Body, InboxArgs},
     memory::RememberArgs,
@@ -101,6 +102,12 @@ pub enum Command {
         #[command(flatten)]
         body: Body,
     },
+    /// There is none; it only says what to use instead
+    #[command(hide = true)]
+    Send {
+        #[arg(allow_hyphen_values = true)]
+        ignored: Vec<String>,
+    },
     /// Raise an alert
     #[command(subcommand)]
     Alert(AlertCommand),
@@ -120,7 +127,7 @@ pub enum Command {
     Remember(RememberArgs),
     /// Search the team's memory by meaning
     Recall {
-        #[arg(allow_hyphen_values = true)]
+        #[arg(allow_hyphen_values = true, value_parser = input::free_text)]
         query: String,
         #[arg(long, value_name = "N", default_value_t = Recall::default_limit())]
         limit: i32,
@@ -134,6 +141,9 @@ pub enum TeamCommand {
     /// Make the team match a file, retiring members that it no longer lists
     Apply {
         file: PathBuf,
+        /// Only say who would be added and retired
+        #[arg(long)]
+        dry_run: bool,
         #[command(flatten)]
         dir: Dir,
     },

@@ -13,6 +13,19 @@ pub const SMALL: u64 = 64 << 20;
 /// For transcripts and bulk memory.
 pub const LARGE: u64 = 1 << 30;
 
+/// Parses an argument that is free text. It may start with a dash, but a lone `--word` is far more often a mistyped option.
+pub fn free_text(typed: &str) -> Result<String, &'static str> {
+    let is_word = |word: &str| word.starts_with(char::is_alphabetic) && !word.contains(char::is_whitespace);
+    let is_meant = std::env::args_os()
+        .any(|argument| argument == "--" || argument.to_string_lossy().ends_with(&format!("={typed}")));
+    if typed.strip_prefix("--").is_some_and(is_word) && !is_meant {
+        return Err(
+            "there is no such option; if it is the text, put `--` before it, or join it to its option with `=`",
+        );
+    }
+    Ok(typed.to_owned())
+}
+
 /// `typed` itself, or stdin if it is `-`.
 pub fn text(typed: &str) -> Result<String> {
     if typed == "-" { file(Path::new("-"), SMALL) } else { Ok(typed.to_owned()) }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use jiff::Timestamp;
 use protocol::{
-    Kind, Name, Seq,
+    Cause, Kind, Name, Seq,
     api::{LogLine, LogQuery},
     text::{inert, quote},
 };
@@ -44,11 +44,15 @@ pub async fn run(LogArgs { agent, kind, id, after, follow, scope }: LogArgs, out
         let mut text = String::new();
         for line in lines {
             if as_array {
-                text.push(if std::mem::take(&mut is_first) { '[' } else { ',' });
+                text.push(if is_first { '[' } else { ',' });
             }
+            is_first = false;
             text += &if out.json { serde_json::to_string(&line)? + "\n" } else { describe(&line)? };
         }
         print(&text)?;
+    }
+    if let Some(id) = id.filter(|_| is_first) {
+        return Err(Cause::NotFound.because(format!("there is no entry {id} that you may see")).into());
     }
     if as_array { print(if is_first { "[]\n" } else { "]\n" }) } else { Ok(()) }
 }

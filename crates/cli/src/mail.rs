@@ -12,12 +12,12 @@ use crate::{connect, input, output::Output};
 #[derive(Args)]
 pub struct Body {
     /// The message, or - to read it from stdin
-    #[arg(allow_hyphen_values = true)]
+    #[arg(allow_hyphen_values = true, value_parser = input::free_text)]
     text: String,
     /// Expect a reply
     #[arg(long)]
     ask: bool,
-    /// Expect an acknowledgement
+    /// Expect an acknowledgement instead
     #[arg(long, conflicts_with = "ask")]
     ack: bool,
     /// JSON that goes with the text
@@ -35,7 +35,7 @@ pub struct AlertArgs {
     /// info, warning or critical
     #[arg(long, default_value = "warning")]
     severity: Severity,
-    /// What the alert is about
+    /// What the alert is about, for programs that read it
     #[arg(long)]
     key: Option<String>,
     /// Who gets it [default: my supervisor]

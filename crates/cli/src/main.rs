@@ -17,7 +17,7 @@ mod up;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Parser;
 use tokio::runtime::Builder;
 
@@ -53,7 +53,7 @@ async fn run(command: Command, out: Output) -> Result<()> {
         Command::Init { file } => admin::init(&file, out),
         Command::Serve(args) => serve::one(args).await,
         Command::Doctor(args) => doctor::run(args, out).await,
-        Command::Team(TeamCommand::Apply { file, dir }) => admin::apply(&file, &dir, out).await,
+        Command::Team(TeamCommand::Apply { file, dry_run, dir }) => admin::apply(&file, dry_run, &dir, out).await,
         Command::Team(TeamCommand::Plan { file, prefix }) => admin::plan(&file, &prefix, out),
         Command::Token(args) => admin::token(args, out).await,
         Command::Revoke(who) => admin::revoke(who, out).await,
@@ -65,6 +65,9 @@ async fn run(command: Command, out: Output) -> Result<()> {
         Command::Reply { id, body } => mail::send(Draft::reply(id, ""), body, out).await,
         Command::Post { channel, event_type, to, body } => {
             mail::send(Draft { event_type, to, ..Draft::post(channel, "") }, body, out).await
+        }
+        Command::Send { .. } => {
+            bail!("the verb picks the channel: use direct, report, tell, pair, consult, post or reply")
         }
         Command::Alert(AlertCommand::Raise(alert)) => mail::raise(alert, out).await,
         Command::Inbox(args) => mail::inbox(args, out).await,

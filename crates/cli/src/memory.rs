@@ -16,13 +16,13 @@ use crate::{connect, input, output::Output};
 #[derive(Args)]
 pub struct RememberArgs {
     /// What to remember, or - to read it from stdin
-    #[arg(required_unless_present = "jsonl", allow_hyphen_values = true)]
+    #[arg(required_unless_present = "jsonl", allow_hyphen_values = true, value_parser = input::free_text)]
     text: Option<String>,
     /// A label for it; repeat it for several
     #[arg(long)]
     tag: Vec<String>,
     /// The question that the text answers
-    #[arg(long)]
+    #[arg(long, allow_hyphen_values = true, value_parser = input::free_text)]
     question: Option<String>,
     /// Remember each line of a file: {"text": …, "tags": […], "question": …}
     #[arg(long, value_name = "FILE", conflicts_with_all = ["text", "tag", "question"])]

@@ -23,9 +23,9 @@ impl Output {
     }
 
     pub fn fail(self, error: &anyhow::Error) -> ExitCode {
-        // Whoever was reading has seen enough.
+        // Whoever was reading has seen enough. The status is that of a program ended by SIGPIPE.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
-            return ExitCode::FAILURE;
+            return ExitCode::from(141);
         }
         let message = format!("{error:#}");
         if self.json {

@@ -16,22 +16,22 @@ use crate::{
 #[derive(Args)]
 pub struct StatusArgs {
     /// What I am working towards
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = input::free_text)]
     goal: Option<String>,
     /// How far I am, in any words
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = input::free_text)]
     progress: Option<String>,
     /// What I am doing now
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = input::free_text)]
     action: Option<String>,
     /// What I will do next
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = input::free_text)]
     next: Option<String>,
     /// What holds me up; repeat it for several, or give "" for none
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = input::free_text)]
     blocker: Option<Vec<String>>,
     /// What I have found out; repeat it for several
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = input::free_text)]
     finding: Option<Vec<String>>,
 }
 

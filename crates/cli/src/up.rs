@@ -86,7 +86,7 @@ async fn run(args: UpArgs, folder: &Folder, log_level: &str, then: impl AsyncFnO
         start(args, folder, &mut services).await?;
         services.unless_failed(then()).await
     };
-    let started = stop.run_until_cancelled(start).await.unwrap_or(Ok(()));
+    let started = stop.run_until_cancelled(start).await.context("interrupted while starting").flatten();
     let outcome = services.until_stopped(started).await;
     let stopped = Server::stop_all(folder).await;
     pid_file.remove();

@@ -12,7 +12,12 @@ const PATIENCE: Duration = Duration::from_secs(360);
 impl Client {
     /// Creates or updates a team from a team file's text, and returns once it can be used.
     pub async fn apply_team(&self, yaml: &str) -> Result<Applied> {
-        self.post("/v1/admin/teams", &TeamFile { yaml: yaml.into() }, PATIENCE).await
+        self.post("/v1/admin/teams", &TeamFile { yaml: yaml.into(), dry_run: false }, PATIENCE).await
+    }
+
+    /// Who [`Self::apply_team`] would add and retire.
+    pub async fn preview_team(&self, yaml: &str) -> Result<Applied> {
+        self.post("/v1/admin/teams", &TeamFile { yaml: yaml.into(), dry_run: true }, PATIENCE).await
     }
 
     pub async fn issue_token(&self, request: &TokenRequest) -> Result<Token> {

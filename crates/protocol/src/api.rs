@@ -139,6 +139,9 @@ pub struct LogLine {
 pub struct TeamFile {
     /// The team file's text.
     pub yaml: String,
+    /// Change nothing, and only say who would be added and retired.
+    #[serde(default)]
+    pub dry_run: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -29,7 +29,9 @@ fn at(place: Location, problem: impl fmt::Display) -> Invalid {
 
 /// The team's name and its roster.
 pub fn parse(yaml: &str, limits: &Limits) -> Result<(Name, Roster), Invalid> {
-    let mut file: File = serde_saphyr::from_str(yaml).map_err(|error| Invalid(error.to_string()))?;
+    let options = serde_saphyr::options! { with_snippet: false };
+    let mut file: File =
+        serde_saphyr::from_str_with_options(yaml, options).map_err(|error| Invalid(error.to_string()))?;
     if file.agents.is_empty() && file.humans.is_empty() {
         return Err(Invalid("the team has no members: list some under `agents`".into()));
     }

@@ -1,6 +1,6 @@
 //! The topics and ACLs that a team needs.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, fmt};
 
 use protocol::{Kind, Member, Roster, Source, Topics};
 use serde::Serialize;
@@ -19,6 +19,19 @@ pub enum Retention {
     LatestPerKey,
     Week,
     Minutes,
+}
+
+impl fmt::Display for Retention {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Journal => "for ever, and flushed on every write",
+            Self::Forever => "for ever",
+            Self::UntilHandled => "until handled",
+            Self::LatestPerKey => "compacted",
+            Self::Week => "a week",
+            Self::Minutes => "5 minutes",
+        })
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -49,6 +62,18 @@ pub struct Grant {
     pub user: String,
     pub access: Access,
     pub resource: Resource,
+}
+
+impl fmt::Display for Grant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "allow {} to {} ", self.user, if self.access == Access::Read { "read" } else { "write" })?;
+        match &self.resource {
+            Resource::Topic(name) => write!(f, "topic {name}"),
+            Resource::TopicPrefix(prefix) => write!(f, "topics {prefix}*"),
+            Resource::Group(name) => write!(f, "group {name}"),
+            Resource::GroupPrefix(prefix) => write!(f, "groups {prefix}*"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize)]

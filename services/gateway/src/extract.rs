@@ -13,7 +13,7 @@ use crate::{Shared, error::ApiError};
 /// Parses JSON, refusing unknown fields. The types themselves allow them, since in Avro they are a newer writer's.
 pub fn strict_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, Refusal> {
     let (mut parser, mut unknown) = (serde_json::Deserializer::from_slice(json), None);
-    let parsed = serde_ignored::deserialize(&mut parser, |field| unknown = Some(field.to_string()));
+    let parsed = serde_ignored::deserialize(&mut parser, |field| unknown = Some(field.to_string().replace("?.", "")));
     match (parsed.and_then(|value| parser.end().map(|()| value)), unknown) {
         (_, Some(field)) => Err(Cause::Invalid.because(format!("unknown field {:?}", clip(&field, 80)))),
         (Err(error), _) => Err(Cause::Invalid.because(format!("invalid JSON: {}", clip(&error.to_string(), 300)))),

@@ -1,8 +1,9 @@
 //! Teams and credentials.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use axum::{Json, extract::State};
+use bus::Bus;
 use protocol::{
     Cause, Control, Credential, Listing, Name, Order, Revocation, Roster, Seq,
     api::{Accepted, Applied, MemberRef, TeamFile, Token, TokenRequest},
@@ -28,17 +29,26 @@ pub async fn apply(State(gateway): State<Shared>, _: Admin, Body(file): Body<Tea
     let bus = gateway.bus()?;
     let parsed = team::file::parse(&file.yaml, &bus.settings().limits);
     let (team, roster) = parsed.map_err(|invalid| Cause::Invalid.because(invalid.to_string()))?;
-    if !gateway.teams.is_listed(&team) {
-        let writer = bus.writer()?;
-        bus.create_topics(&Plan::of_roster(&Roster::default(), &bus.topics(&team)).topics).await?;
-        let listing = Listing { team: team.clone(), seq: 0, members: Vec::new() };
-        writer.send(&directory_topic(&bus.settings().prefix), &listing)?.offset().await?;
-    }
-    let view = gateway.teams.loaded(&team).await?;
-    let before = view.replica().team.roster().clone();
-    provisioned(&view, order(&view, Order::Apply(roster.clone())).await?).await?;
+    let is_new = !gateway.teams.is_listed(&team);
+    let before =
+        if is_new { Arc::default() } else { gateway.teams.loaded(&team).await?.replica().team.roster().clone() };
     let (added, retired) = (only_in(&roster, &before), only_in(&before, &roster));
+    if !file.dry_run {
+        if is_new {
+            announce(bus, &team).await?;
+        }
+        let view = gateway.teams.loaded(&team).await?;
+        provisioned(&view, order(&view, Order::Apply(roster.clone())).await?).await?;
+    }
     Ok(Json(Applied { team, roster, added, retired }))
+}
+
+/// Makes the topics that a team needs before its first command, and tells the services about it.
+async fn announce(bus: &Bus, team: &Name) -> anyhow::Result<()> {
+    let writer = bus.writer()?;
+    bus.create_topics(&Plan::of_roster(&Roster::default(), &bus.topics(team)).topics).await?;
+    let listing = Listing { team: team.clone(), seq: 0, members: Vec::new() };
+    writer.send(&directory_topic(&bus.settings().prefix), &listing)?.offset().await.map(drop)
 }
 
 /// Makes a token for a member. It is shown only here.

@@ -27,7 +27,7 @@ pub async fn peek(session: Session, Query(query): Query<InboxQuery>) -> ApiResul
 /// My unread mail, which this gateway then gives to no other taker for 5 s. Show it, then mark it as shown.
 #[utoipa::path(post, path = "/v1/inbox/take", params(InboxQuery), responses((status = OK, body = Inbox)))]
 pub async fn take(session: Session, Query(query): Query<InboxQuery>) -> ApiResult<Json<Inbox>> {
-    session.check_may_write()?;
+    session.check_may_write().map_err(|error| Cause::Forbidden.because(format!("{}; it can only peek", error.0)))?;
     wait_for_mail(&session, &query, true).await
 }
 

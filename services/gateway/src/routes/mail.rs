@@ -68,8 +68,7 @@ pub async fn acknowledge(session: Session, key: Key, Path(id): Path<Seq>) -> Api
 pub async fn receipts(session: Session, Path(id): Path<Seq>) -> ApiResult<Json<Vec<Progress>>> {
     let progress = session.view.replica().team.progress(&session.member, id);
     if progress.is_empty() {
-        let cause =
-            format!("no member has a recent message {id} from {}; `sideband log` has the history", session.member);
+        let cause = format!("{id} is not a recent message that {} sent; only a sender gets receipts", session.member);
         return Err(Cause::NotFound.because(cause).into());
     }
     Ok(Json(progress))

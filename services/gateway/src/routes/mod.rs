@@ -12,6 +12,7 @@ mod stream;
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, MatchedPath, Request},
+    http::{Method, StatusCode},
     middleware::{self, Next},
     response::Response,
     routing::get,
@@ -68,6 +69,10 @@ pub fn router(gateway: Shared) -> Router {
     router
         .route("/openapi.json", get(async move || api))
         .fallback(async || ApiError(Cause::NotFound.because("there is no such route; /openapi.json lists them")))
+        .method_not_allowed_fallback(async |method: Method| {
+            let refusal = ApiError(Cause::Invalid.because(format!("this route does not take {method}")));
+            (StatusCode::METHOD_NOT_ALLOWED, refusal)
+        })
         .layer(DefaultBodyLimit::max(limit))
         .layer(middleware::map_response(move |response: Response| async move { ([(LIMIT_HEADER, limit)], response) }))
         .layer(middleware::from_fn(count))

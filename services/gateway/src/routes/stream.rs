@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::{
-    extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code},
+    extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code, rejection::WebSocketUpgradeRejection},
     response::Response,
 };
 use futures::{FutureExt, SinkExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
@@ -31,11 +31,16 @@ const SEND_PATIENCE: Duration = Duration::from_secs(60);
 
 /// Opens a WebSocket of JSON text frames: `Command` from the client, and `ServerFrame` from the gateway.
 #[utoipa::path(get, path = "/v1/stream", params(StreamQuery), responses((status = SWITCHING_PROTOCOLS)))]
-pub async fn open(session: Session, Query(query): Query<StreamQuery>, upgrade: WebSocketUpgrade) -> Response {
+pub async fn open(
+    session: Session,
+    Query(query): Query<StreamQuery>,
+    upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
+) -> ApiResult<Response> {
+    let upgrade = upgrade.map_err(|rejection| Cause::Invalid.because(rejection.body_text()))?;
     // A frame somewhat too large is still read, so that it gets a refusal and not a closed socket.
     let largest = session.view.team.bus.settings().limits.command_bytes * 2;
     let cursor = query.mail.unwrap_or(true).then(|| query.after.unwrap_or(0));
-    upgrade.max_message_size(largest).read_buffer_size(16 << 10).on_upgrade(async move |mut socket| {
+    Ok(upgrade.max_message_size(largest).read_buffer_size(16 << 10).on_upgrade(async move |mut socket| {
         let open = metrics::gauge!("sideband_open_streams");
         open.increment(1);
         if let Err(error) = (Stream { session, cursor, pending: FuturesOrdered::new() }).serve(&mut socket).await {
@@ -43,7 +48,7 @@ pub async fn open(session: Session, Query(query): Query<StreamQuery>, upgrade: W
             let _ = tokio::time::timeout(Duration::from_secs(1), socket.send(Message::Close(Some(close)))).await;
         }
         open.decrement(1);
-    })
+    }))
 }
 
 struct Stream {
