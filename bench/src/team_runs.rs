@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, fs, path::Path};
 use anyhow::{Context, Result, ensure};
 use bus::Bus;
 use harness::{Run, Stack, soon};
-use protocol::{Delivery, Draft, Kind, Message, Name, Seq, Step, Thought, Verb, api::InboxQuery};
+use protocol::{Delivery, Draft, Kind, Message, Name, Seq, Step, Verb, api::InboxQuery};
 use serde::Deserialize;
 
 const HUMAN: &str = "human";
@@ -69,7 +69,7 @@ pub async fn run(data: &Path) -> Result<()> {
 
     let team = stack.team("agents: [coder]");
     team.cli("coder", &["replay"]).arg(data.join("traces/claude-code.jsonl")).ok();
-    let status = &team.client("owner").board(None).await?[0];
+    let status = &team.client("owner").board(None).await?[0].status;
     ensure!(!status.current_goal.is_empty() && !status.progress.is_empty(), "the replay gave no goal or no progress");
     print!("\nThe board after replaying claude-code.jsonl:\n{}", team.cli("owner", &["board"]).ok());
     Ok(())
@@ -88,13 +88,11 @@ async fn play(stack: &Stack, bus: &Bus, turns: &[Turn]) -> Result<usize> {
     for name in sent.keys() {
         subscriptions.push(team.client(name).subscribe(0).await?);
     }
-    let mut thoughts = 0;
     for turn in turns {
         let (client, text) = (team.client(&turn.speaker()), turn.content.clone());
         let Some((verb, to, kind)) = turn.route() else {
-            thoughts += 1;
-            let status = client.publish([Step::Thought(Thought { thought: text })]).await?;
-            ensure!(status.version == thoughts, "the status reflects {} of {thoughts} thoughts", status.version);
+            let status = client.publish([Step::thought(text)]).await?;
+            ensure!(!status.current_action.is_empty(), "the status does not reflect a thought");
             continue;
         };
         let id = client.send(&Draft::new(verb, &text).to(&to)).await?;

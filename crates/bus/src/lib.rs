@@ -7,6 +7,7 @@
 
 mod acl;
 mod admin;
+mod board;
 mod client;
 mod codec;
 mod directory;
@@ -19,6 +20,7 @@ mod writer;
 use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
 
 use anyhow::{Context, Result};
+pub use board::{Board, Summaries};
 pub use codec::RegistrySettings;
 pub use directory::{Directory, ListedTeam};
 pub use inputs::{MemberInput, MemberInputs, TRIM_INTERVAL};

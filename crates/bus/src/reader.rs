@@ -2,6 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    ops::Range,
     sync::Arc,
 };
 
@@ -86,6 +87,19 @@ impl Bus {
             }
         }
         Ok((records, reader))
+    }
+
+    /// A topic's records at these offsets, all of which it must hold.
+    pub async fn slice<T: Record>(&self, topic: &str, offsets: Range<i64>) -> Result<Vec<T>> {
+        let (mut reader, mut records, mut next) = (self.reader(), Vec::new(), offsets.start);
+        reader.add((!offsets.is_empty()).then(|| (topic.to_owned(), offsets.start)))?;
+        while next < offsets.end {
+            for read in reader.next().await? {
+                next = read.offset + 1;
+                records.extend(offsets.contains(&read.offset).then(|| read.trusted()).transpose()?);
+            }
+        }
+        Ok(records)
     }
 
     /// The last record of each topic that has any.

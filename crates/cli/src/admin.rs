@@ -25,9 +25,9 @@ pub const EXAMPLE_TEAM: &str = include_str!("../../../examples/team.yaml");
 
 #[derive(Args)]
 pub struct MemberArgs {
-    name: Name,
+    pub name: Name,
     #[command(flatten)]
-    scope: Scope,
+    pub scope: Scope,
 }
 
 #[derive(Args)]
@@ -89,7 +89,7 @@ pub fn plan(file: &Path, prefix: &Name, out: Output) -> Result<()> {
     let topics = Topics::new(prefix, &team);
     let mut plan = Plan::of_roster(&roster, &topics);
     for member in &roster.members {
-        plan.grant(&topics.kafka_user(&member.name, "<credential>"), member, false, &topics);
+        plan.grant(&topics.kafka_user(&member.name, "<credential>"), member, &roster, false, &topics);
     }
     out.show(&plan, || {
         let topics = plan.topics.iter().map(|topic| format!("topic {}, kept {}\n", topic.name, topic.retention));

@@ -9,18 +9,28 @@ use crate::{
     admin::{MemberArgs, TokenArgs},
     connect::{Dir, Scope},
     doctor::DoctorArgs,
+    hook::HookArgs,
     input,
+    join::{InviteArgs, JoinArgs},
     log::LogArgs,
     mail::{AlertArgs, Body, InboxArgs},
     memory::RememberArgs,
+    profile::TeamChoice,
+    run::RunArgs,
     serve::ServeArgs,
-    status::StatusArgs,
+    spawn::SpawnArgs,
+    status::{HistoryArgs, StatusArgs},
     up::UpArgs,
+    watch::WatchArgs,
 };
 
 /// Messages, status and memory for teams of LLM agents.
 #[derive(Parser)]
-#[command(name = "sideband", version, after_help = "A member is identified by SIDEBAND_URL and SIDEBAND_TOKEN.")]
+#[command(
+    name = "sideband",
+    version,
+    after_help = "A member is identified by SIDEBAND_URL and SIDEBAND_TOKEN, or by the profile that `run` binds."
+)]
 pub struct Cli {
     /// Print JSON
     #[arg(long, global = true)]
@@ -53,6 +63,31 @@ pub enum Command {
     Token(TokenArgs),
     /// End all of a member's tokens and Kafka credentials
     Revoke(MemberArgs),
+    /// Print a one-time link that lets a member join on any host
+    Invite(InviteArgs),
+    /// Use an invitation: save a private profile, and install the hooks and the MCP server
+    Join(JoinArgs),
+    /// Undo `join`
+    Leave {
+        /// Needed if this host has several profiles
+        name: Option<Name>,
+        #[command(flatten)]
+        team: TeamChoice,
+    },
+    /// Launch an agent as a member that this host has joined as
+    Run(RunArgs),
+    /// Add an agent below me, and launch it
+    Spawn(SpawnArgs),
+    /// Remove a spawned agent below me, and end its process
+    Retire { name: Name },
+    /// What a harness calls between steps, with its JSON on stdin
+    Hook(HookArgs),
+    /// Serve my tools over MCP on stdio
+    Mcp {
+        /// Offer no tools under a human's identity
+        #[arg(long)]
+        agents_only: bool,
+    },
     /// Give goals or tasks to a member below me
     Direct {
         name: String,
@@ -121,7 +156,13 @@ pub enum Command {
     Status(StatusArgs),
     /// Show everyone's status
     Board(Scope),
-    /// Feed a Claude Code transcript through as my activity
+    /// Show how a member's status has changed
+    History(HistoryArgs),
+    /// Hear of a member's or a group's status unasked
+    Watch(WatchArgs),
+    /// Print my role, the roster and my open items, in at most 700 tokens
+    Brief,
+    /// Feed a transcript of Claude Code, Codex or Gemini CLI through as my activity
     Replay { file: PathBuf },
     /// Store something in the team's memory
     Remember(RememberArgs),

@@ -5,10 +5,16 @@ use std::{env, path::PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use client::Client;
-use protocol::{MemberKind, Name, api::token_prefix};
+use protocol::Name;
 use stack::Folder;
 
-use crate::settings::{DEFAULT_URL, Settings};
+use crate::{
+    profile::{Login, Profile},
+    settings::{DEFAULT_URL, Settings},
+};
+
+/// Set by `run`: the path of a profile.
+pub const PROFILE: &str = "SIDEBAND_PROFILE";
 
 #[derive(Args, Clone)]
 pub struct Dir {
@@ -27,7 +33,7 @@ pub struct Scope {
     pub team: Option<Name>,
 }
 
-fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
@@ -35,11 +41,25 @@ fn url() -> String {
     variable("SIDEBAND_URL").unwrap_or_else(|| DEFAULT_URL.into())
 }
 
-/// The member that the environment names. There is no fallback.
+pub fn bound_profile() -> Result<Option<Profile>> {
+    variable(PROFILE).map(|path| Profile::read(path.as_ref())).transpose()
+}
+
+/// The member that the environment names, if any. There is no fallback. A profile wins, so that an agent under `run`
+/// stays itself when its shell's start-up file sets its user's token.
+pub fn login() -> Result<Option<Login>> {
+    let of_token = || variable("SIDEBAND_TOKEN").map(|token| Login { url: url(), token });
+    Ok(bound_profile()?.map(|profile| profile.login).or_else(of_token))
+}
+
+pub fn required_login() -> Result<Login> {
+    login()?.context(
+        "SIDEBAND_TOKEN is not set; set it to what `sideband token NAME` prints, or use `sideband run NAME -- COMMAND`",
+    )
+}
+
 pub fn member() -> Result<Client> {
-    let token = variable("SIDEBAND_TOKEN")
-        .context("SIDEBAND_TOKEN is not set; an admin makes one with `sideband token NAME`")?;
-    Ok(Client::new(&url(), &token)?)
+    required_login()?.client()
 }
 
 impl Dir {
@@ -54,7 +74,7 @@ impl Dir {
 
     /// Whether a command that serves both is to act as a member.
     pub fn means_member(&self) -> bool {
-        self.dir.is_none() && variable("SIDEBAND_TOKEN").is_some()
+        self.dir.is_none() && variable(PROFILE).or(variable("SIDEBAND_TOKEN")).is_some()
     }
 
     /// The admin only when asked for, so that an agent that has lost its token does not read as one.
@@ -86,8 +106,19 @@ impl Dir {
 
 /// Keeps an agent from taking an admin's powers by mistake. Only separate OS users can keep it from doing so on purpose.
 pub fn refuse_agents() -> Result<()> {
-    let is_agent =
-        variable("SIDEBAND_TOKEN").is_some_and(|token| token.trim().starts_with(token_prefix(MemberKind::Agent)));
-    ensure!(!is_agent, "this is an admin's command, and SIDEBAND_TOKEN is an agent's; run it without that variable");
+    let is_agent = login()?.is_some_and(|login| login.is_agent());
+    let source = if variable(PROFILE).is_some() { PROFILE } else { "SIDEBAND_TOKEN" };
+    ensure!(!is_agent, "this is an admin's command, and {source} is an agent's; run it without that variable");
+    Ok(())
+}
+
+/// In the same way, an agent uses no profile but its own and those of agents that it spawned.
+pub async fn check_may_use(profile: &Profile) -> Result<()> {
+    let Some(login) = login()?.filter(|login| login.is_agent() && login.token != profile.login.token) else {
+        return Ok(());
+    };
+    let me = login.client()?.me().await?;
+    let is_spawner = me.team == profile.team && profile.spawned_by.as_ref() == Some(&me.member.name);
+    ensure!(is_spawner, "this is run as the agent {}, which may not act as {}", me.member.name, profile.member);
     Ok(())
 }

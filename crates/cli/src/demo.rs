@@ -16,7 +16,7 @@ use crate::{
     memory::framed,
     output::{Output, print},
     settings::Settings,
-    status::card,
+    status::row,
     up::{UpArgs, with_stack},
 };
 
@@ -107,7 +107,7 @@ async fn play(dir: &Dir, detached: bool, out: Output) -> Result<()> {
         .await?;
     lead.read_mail().await?;
     lead.send(Draft::new(Verb::Report, "Order history is half done; one failing test holds it up.")).await?;
-    owner.narrate("looks at the board:", &owner.client.board(None).await?.iter().map(card).collect::<String>())?;
+    owner.narrate("looks at the board:", &owner.client.board(None).await?.iter().map(row).collect::<String>())?;
 
     let ready = json!({ "url": url, "team": TEAM, "token": owner.token, "dir": folder.path().to_string_lossy() });
     let binary = env::current_exe()?;
@@ -115,7 +115,7 @@ async fn play(dir: &Dir, detached: bool, out: Output) -> Result<()> {
 }
 
 fn next_steps(url: &str, token: &str, binaries: &Path, folder: &Path, detached: bool) -> String {
-    let quoted = |path: &Path| format!("'{}'", path.to_string_lossy().replace('\'', r"'\''"));
+    let quoted = |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
     let (binaries, folder) = (quoted(binaries), quoted(folder));
     let (place, stop) =
         if detached { ("", "`sideband down` stops it") } else { (" in another terminal", "Ctrl-C stops it") };

@@ -6,12 +6,15 @@ use anyhow::{Context, Result, ensure};
 use bus::{Bus, Directory};
 use clap::Args;
 use client::Client;
-use protocol::{Beat, Name, text::inert};
+use protocol::{Beat, Cause, Name, StatusUpdate, text::inert};
 use serde::Serialize;
 
 use crate::{
     connect::{self, Dir, refuse_agents},
+    harness::Harness,
+    install::{self, Changes},
     output::Output,
+    profile::Profile,
     settings::Settings,
 };
 
@@ -59,14 +62,27 @@ impl Checks {
 pub async fn run(DoctorArgs { dir, settings }: DoctorArgs, out: Output) -> Result<()> {
     let mut checks = Checks::default();
     if dir.means_member() {
-        as_member(&mut checks, &connect::member()?).await;
+        as_member(&mut checks, "", &connect::member()?).await;
+        if connect::bound_profile()?.is_some_and(|profile| profile.login.is_agent()) {
+            check_harnesses(&mut checks).await;
+        }
     } else {
         refuse_agents()?;
+        let profiles = if dir.given().is_some() { Vec::new() } else { Profile::all()? };
+        for profile in &profiles {
+            as_member(&mut checks, &format!("{profile}: "), &profile.login.client()?).await;
+        }
+        if profiles.iter().any(|profile| profile.login.is_agent()) {
+            check_harnesses(&mut checks).await;
+        }
         // A deployment without a folder is described by its settings alone.
         let has_folder = dir.given().is_some() || (settings.kafka.is_none() && settings.kafka_config.is_none());
+        let only_joined = has_folder && !profiles.is_empty();
         let load =
             async { settings.over(if has_folder { Settings::of_stack(&dir.folder()?)? } else { Settings::default() }) };
-        if let Some(settings) = checks.run("settings", "run `sideband up`, or give the stack's --dir", load).await {
+        if !only_joined
+            && let Some(settings) = checks.run("settings", "run `sideband up`, or give the stack's --dir", load).await
+        {
             as_operator(&mut checks, &settings).await;
         }
     }
@@ -80,11 +96,39 @@ pub async fn run(DoctorArgs { dir, settings }: DoctorArgs, out: Output) -> Resul
     Ok(())
 }
 
-async fn as_member(checks: &mut Checks, client: &Client) -> Option<()> {
-    checks.run("gateway", "check SIDEBAND_URL, and that the stack is up", async { Ok(client.ready().await?) }).await?;
-    checks.run("token", "ask an admin for a new one", async { Ok(client.me().await?) }).await?;
+/// `who` starts the name of each check. None changes anything that a teammate could see.
+async fn as_member(checks: &mut Checks, who: &str, client: &Client) -> Option<()> {
+    let name = |check: &str| [who, check].concat();
+    let ready = async { Ok(client.ready().await?) };
+    checks.run(&name("gateway"), "check its address, and that the stack is up", ready).await?;
+    let me = checks.run(&name("token"), "ask an admin for a new one", async { Ok(client.me().await?) }).await?;
+    if !me.read_only {
+        const NO_MESSAGE: i64 = 0;
+        let command = async { Ok(client.mark_shown(&[NO_MESSAGE]).await?) };
+        checks.run(&name("round trip through the router"), "ask an admin to start a router", command).await;
+        let status = async {
+            // A version that no status has: only the summarizer can refuse it.
+            let outcome = client.set_status(StatusUpdate { if_version: Some(-1), ..StatusUpdate::default() }).await;
+            Ok(outcome.err().filter(|refusal| refusal.code != Cause::Conflict).map_or(Ok(()), Err)?)
+        };
+        checks.run(&name("round trip through the summarizer"), "ask an admin to start the summarizer", status).await;
+    }
     let recall = async { Ok(client.recall("doctor", 1).await.map(drop)?) };
-    checks.run("memory", "ask an admin to start the encoder and the indexer", recall).await
+    checks.run(&name("memory"), "ask an admin to start the encoder and the indexer", recall).await
+}
+
+/// Each harness that has any of Sideband's entries must have them all, for this program.
+async fn check_harnesses(checks: &mut Checks) {
+    for harness in Harness::ALL.into_iter().filter(|harness| !install::is_absent(*harness)) {
+        let intact = async {
+            let files = Changes::installing(&[harness])?.files();
+            ensure!(files.is_empty(), "entries are missing, or run another sideband, in {}", files.join(" and "));
+            Ok(())
+        };
+        checks
+            .run(&format!("hooks and MCP server of {}", harness.title()), "run `sideband join --repair`", intact)
+            .await;
+    }
 }
 
 async fn as_operator(checks: &mut Checks, settings: &Settings) -> Option<()> {

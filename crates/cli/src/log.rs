@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use clap::Args;
-use jiff::Timestamp;
 use protocol::{
     Cause, Kind, Name, Seq,
     api::{LogLine, LogQuery},
@@ -11,7 +10,7 @@ use protocol::{
 
 use crate::{
     connect::Scope,
-    output::{Output, print},
+    output::{Output, print, time},
 };
 
 #[derive(Args)]
@@ -47,7 +46,7 @@ pub async fn run(LogArgs { agent, kind, id, after, follow, scope }: LogArgs, out
                 text.push(if is_first { '[' } else { ',' });
             }
             is_first = false;
-            text += &if out.json { serde_json::to_string(&line)? + "\n" } else { describe(&line)? };
+            text += &if out.json { serde_json::to_string(&line)? + "\n" } else { describe(&line) };
         }
         print(&text)?;
     }
@@ -57,15 +56,15 @@ pub async fn run(LogArgs { agent, kind, id, after, follow, scope }: LogArgs, out
     if as_array { print(if is_first { "[]\n" } else { "]\n" }) } else { Ok(()) }
 }
 
-fn describe(line: &LogLine) -> Result<String> {
-    let time = Timestamp::from_millisecond(line.at)?.strftime("%Y-%m-%dT%H:%M:%SZ");
+fn describe(line: &LogLine) -> String {
+    let time = time(line.at);
     let what = line.kind.map_or(line.event.as_str(), Kind::as_str);
     let mut head = format!("{} {time} {what} {}", line.id, line.from.as_deref().unwrap_or("(admin)"));
     if !line.to.is_empty() {
         head += &format!(" -> {}", line.to.join(", "));
     }
-    let Some(message) = &line.message else { return Ok(format!("{head}: {}\n", inert(&line.text))) };
+    let Some(message) = &line.message else { return format!("{head}: {}\n", inert(&line.text)) };
     let channel = message.channel.as_ref().map(|channel| format!(" in {channel}")).unwrap_or_default();
     let payload = message.payload.as_ref().map(|payload| quote(&payload.0)).unwrap_or_default();
-    Ok(format!("{head}{channel}\n{}{payload}", quote(&message.text)))
+    format!("{head}{channel}\n{}{payload}", quote(&message.text))
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use protocol::{
     Draft, Expects, Kind, Payload, Seq, Severity, Verb,
-    api::{Accepted, InboxQuery},
+    api::{Accepted, InboxQuery, Progress},
 };
 
 use crate::{connect, input, output::Output};
@@ -26,6 +26,9 @@ pub struct Body {
     /// A repeat with the same key sends nothing, and gets the first verdict
     #[arg(long, value_name = "KEY")]
     idempotency_key: Option<String>,
+    /// Send only if the recipient's status has this version
+    #[arg(long, value_name = "N")]
+    if_version: Option<i64>,
 }
 
 #[derive(Args)]
@@ -45,7 +48,7 @@ pub struct AlertArgs {
 
 #[derive(Args)]
 pub struct InboxArgs {
-    /// Wait this long if there is no mail
+    /// Wait this long for mail that is more than routine
     #[arg(long, value_name = "SECONDS")]
     wait: Option<f64>,
     /// Only upstream, downstream, lateral, peer, alert or channel
@@ -68,9 +71,10 @@ pub async fn send(draft: Draft, body: Body, out: Output) -> Result<()> {
         (_, true) => Expects::Ack,
         _ => Expects::Nothing,
     };
-    let draft = Draft { text: input::text(&body.text)?, expects, payload: body.payload.map(Payload), ..draft };
-    let id = client.send_once(&body.idempotency_key.unwrap_or_else(client::new_key), &draft).await?;
-    out.show(&Accepted { id }, || format!("Sent as {id}."))
+    let (text, payload) = (input::text(&body.text)?, body.payload.map(Payload));
+    let draft = Draft { text, expects, payload, if_version: body.if_version, ..draft };
+    let accepted = client.send_once(&body.idempotency_key.unwrap_or_else(client::new_key), &draft).await?;
+    out.show(&accepted, || accepted.as_sent())
 }
 
 pub async fn raise(AlertArgs { body, severity, key, to }: AlertArgs, out: Output) -> Result<()> {
@@ -80,7 +84,7 @@ pub async fn raise(AlertArgs { body, severity, key, to }: AlertArgs, out: Output
 /// Prints before it marks anything as shown, so that a crash can repeat a message but never skip one.
 pub async fn inbox(InboxArgs { wait, kind, peek, budget }: InboxArgs, out: Output) -> Result<()> {
     let client = connect::member()?;
-    let query = InboxQuery { wait, kind, budget: budget.or((!out.json).then_some(DEFAULT_BUDGET)) };
+    let query = InboxQuery { wait, kind, budget: budget.or((!out.json).then_some(DEFAULT_BUDGET)), waking: None };
     let inbox = if peek { client.peek(&query).await } else { client.take(&query).await }?;
     out.show(&inbox.messages, || inbox.text.clone().unwrap_or_default())?;
     if !peek {
@@ -92,10 +96,13 @@ pub async fn inbox(InboxArgs { wait, kind, peek, budget }: InboxArgs, out: Outpu
 
 pub async fn acknowledge(id: Seq, out: Output) -> Result<()> {
     connect::member()?.acknowledge(id).await?;
-    out.show(&Accepted { id }, || format!("Acknowledged {id}."))
+    out.show(&Accepted::from(id), || format!("Acknowledged {id}."))
 }
 
 pub async fn receipts(id: Seq, out: Output) -> Result<()> {
     let receipts = connect::member()?.receipts(id).await?;
-    out.show(&receipts, || receipts.iter().map(|receipt| format!("{}: {}\n", receipt.member, receipt.stage)).collect())
+    let line = |Progress { member, stage, notice }: &Progress| {
+        format!("{member}: {stage}{}\n", notice.as_ref().map(|notice| format!(" ({notice})")).unwrap_or_default())
+    };
+    out.show(&receipts, || receipts.iter().map(line).collect())
 }

@@ -5,15 +5,24 @@ mod args;
 mod connect;
 mod demo;
 mod doctor;
+mod harness;
+mod hook;
 mod input;
+mod install;
+mod join;
 mod log;
 mod mail;
 mod memory;
 mod output;
+mod profile;
+mod run;
 mod serve;
 mod settings;
+mod spawn;
 mod status;
+mod tools;
 mod up;
+mod watch;
 
 use std::process::ExitCode;
 
@@ -57,6 +66,14 @@ async fn run(command: Command, out: Output) -> Result<()> {
         Command::Team(TeamCommand::Plan { file, prefix }) => admin::plan(&file, &prefix, out),
         Command::Token(args) => admin::token(args, out).await,
         Command::Revoke(who) => admin::revoke(who, out).await,
+        Command::Invite(args) => join::invite(args, out).await,
+        Command::Join(args) => join::join(args, out).await,
+        Command::Leave { name, team } => join::leave(name, team, out).await,
+        Command::Run(args) => run::run(args).await,
+        Command::Spawn(args) => spawn::spawn(args, out).await,
+        Command::Retire { name } => spawn::retire(name, out).await,
+        Command::Hook(args) => hook::run(args).await,
+        Command::Mcp { agents_only } => tools::serve(agents_only).await,
         Command::Direct { name, body } => mail::send(draft(Verb::Direct).to(name), body, out).await,
         Command::Report { body } => mail::send(draft(Verb::Report), body, out).await,
         Command::Pair { name, body } => mail::send(draft(Verb::Pair).to(name), body, out).await,
@@ -75,6 +92,9 @@ async fn run(command: Command, out: Output) -> Result<()> {
         Command::Receipts { id } => mail::receipts(id, out).await,
         Command::Status(args) => status::publish(args, out).await,
         Command::Board(scope) => status::board(scope, out).await,
+        Command::History(args) => status::history(args, out).await,
+        Command::Watch(args) => watch::run(args, out).await,
+        Command::Brief => status::brief(out).await,
         Command::Replay { file } => status::replay(&file, out).await,
         Command::Remember(args) => memory::remember(args, out).await,
         Command::Recall { query, limit } => memory::recall(&query, limit, out).await,

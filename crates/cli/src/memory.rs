@@ -4,10 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
-use protocol::{
-    Hit, Unit,
-    text::{clip, inert, quote, within_line},
-};
+use protocol::{Hit, Unit, text::within_line};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -70,8 +67,7 @@ pub async fn recall(query: &str, limit: i32, out: Output) -> Result<()> {
     })
 }
 
-pub fn framed(Hit { id, text, tags, source, score, .. }: &Hit) -> String {
+pub fn framed(hit: &Hit) -> String {
     const SHOWN_CHARS: usize = 2000;
-    let tags: String = tags.iter().map(|tag| format!(" {:?}", inert(tag))).collect();
-    format!("[memory {id}, score {score:.2}] from {source}{tags}\n{}", quote(&clip(text, SHOWN_CHARS)))
+    hit.framed(SHOWN_CHARS)
 }

@@ -44,3 +44,7 @@ pub fn print(text: &str) -> Result<()> {
     stdout.write_all(text.as_bytes())?;
     Ok(stdout.flush()?)
 }
+
+pub fn time(at: protocol::Millis) -> String {
+    jiff::Timestamp::from_millisecond(at).unwrap_or_default().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+}

@@ -125,7 +125,7 @@ impl Services {
             match service {
                 Service::Gateway => continue,
                 Service::Router => self.tasks.spawn(router::run(bus, store().await?, stop)),
-                Service::Summarizer => self.tasks.spawn(summarizer::run(bus, stop)),
+                Service::Summarizer => self.tasks.spawn(summarizer::run(bus, settings.summary_model()?, stop)),
                 Service::Encoder => self.tasks.spawn(encoder::run(bus, store().await?, settings.model().await?, stop)),
                 Service::Indexer => self.tasks.spawn(indexer::run(bus, store().await?, settings.qdrant().await?, stop)),
             };
@@ -165,7 +165,7 @@ impl Services {
 }
 
 /// Whether SIGHUP is ignored, which a handler would undo. It is the first bit of the mask.
-fn is_under_nohup() -> bool {
+pub fn is_under_nohup() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     mask.is_some_and(|mask| mask & 1 == 1)
@@ -181,5 +181,6 @@ fn gateway_settings(settings: &Settings, mut address: SocketAddr) -> Result<gate
         bus.registry.url = format!("http://{address}{}", gateway::REGISTRY_PATH);
     }
     let admin_token = settings.admin_token()?.to_owned();
-    Ok(gateway::Settings { bus, admin_token, serves_registry, public_registry_url: settings.registry_url() })
+    let (public_url, public_registry_url) = (settings.gateway_url().to_owned(), settings.registry_url());
+    Ok(gateway::Settings { bus, admin_token, serves_registry, public_url, public_registry_url })
 }

@@ -77,6 +77,15 @@ pub struct Settings {
     /// Where the model runs [default: auto]
     #[arg(long, env = "SIDEBAND_DEVICE", value_parser = ["auto", "cpu", "cuda"])]
     pub device: Option<String>,
+    /// An OpenAI-compatible API that words statuses, such as http://localhost:11434/v1 [default: rules alone]
+    #[arg(long, env = "SIDEBAND_SUMMARY_URL", value_name = "URL")]
+    pub summary_url: Option<String>,
+    /// The name of the model there
+    #[arg(long, env = "SIDEBAND_SUMMARY_MODEL", value_name = "NAME")]
+    pub summary_model: Option<String>,
+    /// That API's key
+    #[arg(long, env = "SIDEBAND_SUMMARY_API_KEY", value_name = "KEY", hide_env_values = true)]
+    pub summary_api_key: Option<String>,
     /// Where fetched programs are kept [default: ~/.cache/sideband; as root, /var/cache/sideband]
     #[arg(long, env = "SIDEBAND_CACHE", value_name = "FOLDER")]
     pub cache: Option<PathBuf>,
@@ -176,6 +185,13 @@ impl Settings {
             (None, None) => bail!("no Qdrant is set: give --qdrant-url or --qdrant-dir"),
         };
         qdrant.check().await.map(|()| qdrant)
+    }
+
+    /// An empty URL turns off one that an earlier `up` was given.
+    pub fn summary_model(&self) -> Result<Option<summarizer::ModelSettings>> {
+        let Some(url) = self.summary_url.clone().filter(|url| !url.is_empty()) else { return Ok(None) };
+        let model = self.summary_model.clone().context("--summary-url needs --summary-model")?;
+        Ok(Some(summarizer::ModelSettings { url, model, api_key: self.summary_api_key.clone() }))
     }
 
     /// The model's folder and ONNX Runtime's library, fetching whichever is not given.

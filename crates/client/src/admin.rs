@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use protocol::api::{Accepted, Applied, MemberRef, TeamFile, Token, TokenRequest};
+use protocol::api::{Accepted, Applied, Invite, InviteRequest, MemberRef, TeamFile, Token, TokenRequest};
 
 use crate::{Client, Result};
 
 /// These wait for topics and ACLs, of which a large team has thousands.
-const PATIENCE: Duration = Duration::from_secs(360);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(360);
 
 impl Client {
     /// Creates or updates a team from a team file's text, and returns once it can be used.
@@ -22,6 +22,11 @@ impl Client {
 
     pub async fn issue_token(&self, request: &TokenRequest) -> Result<Token> {
         self.post("/v1/admin/tokens", request, PATIENCE).await
+    }
+
+    /// Makes a link that [`Self::join`] can use once.
+    pub async fn invite(&self, request: &InviteRequest) -> Result<Invite> {
+        self.post("/v1/admin/invitations", request, PATIENCE).await
     }
 
     /// Ends all of a member's tokens and Kafka credentials.

@@ -22,7 +22,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use tokio::time::timeout;
 use url::Url;
 
-use crate::{Error, Result, is_transient, transport::Transport};
+use crate::{Error, Result, is_transient, status::Summarize, transport::Transport};
 
 /// Longer than the gateway itself waits for a router.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
@@ -39,6 +39,7 @@ pub struct Client {
     base: Url,
     authorization: HeaderValue,
     seen: Arc<AtomicI64>,
+    pub(crate) summarize: Option<Arc<Summarize>>,
 }
 
 impl Client {
@@ -50,7 +51,13 @@ impl Client {
             .map_err(|_| Cause::Invalid.because("the token has characters that no token has"))?;
         authorization.set_sensitive(true);
 
-        Ok(Self { transport: Transport::new(base.scheme() == "https"), base, authorization, seen: Arc::default() })
+        Ok(Self {
+            transport: Transport::new(base.scheme() == "https"),
+            base,
+            authorization,
+            seen: Arc::default(),
+            summarize: None,
+        })
     }
 
     /// The last journal entry that this client knows of.
@@ -102,7 +109,7 @@ impl Client {
     }
 
     /// Posts a command. If the connection breaks before the verdict, the key makes it safe to ask again.
-    pub(crate) async fn command(&self, path: &str, key: &str, body: &impl Serialize) -> Result<Seq> {
+    pub(crate) async fn command(&self, path: &str, key: &str, body: &impl Serialize) -> Result<Accepted> {
         let header =
             HeaderValue::from_bytes(key.as_bytes()).map_err(|_| invalid("a key cannot hold control characters"))?;
         let mut request = self.post_request(path, body).await?;
@@ -110,9 +117,9 @@ impl Client {
         let (deadline, mut in_doubt) = (Instant::now() + RETRY_WINDOW, false);
         loop {
             match self.call(request.clone(), PATIENCE).await {
-                Ok(Accepted { id }) => {
+                Ok(accepted @ Accepted { id, .. }) => {
                     self.see(id);
-                    return Ok(id);
+                    return Ok(accepted);
                 }
                 Err(error) if error.code == Cause::Unknown || (in_doubt && is_transient(&error)) => {
                     if Instant::now() >= deadline {

@@ -1,7 +1,8 @@
 //! The Rust SDK: a member's or an admin's connection to a gateway.
 //!
 //! [`Client`] makes one HTTP request for each call. For volume, a [`Pipeline`] sends without waiting for each verdict,
-//! and a [`Subscription`] has mail pushed to it; both reconnect and resume by themselves.
+//! and a [`Subscription`] has mail pushed to it. An [`Awareness`] keeps a local view of the team, and keeps its member
+//! online. All three reconnect and resume by themselves.
 //!
 //! ```no_run
 //! use sideband_client::{Client, protocol::{Draft, Verb}};
@@ -9,6 +10,10 @@
 //! # async fn example(token: &str) -> Result<(), sideband_client::Error> {
 //! let client = Client::new("http://127.0.0.1:7420", token)?;
 //! client.send(&Draft::new(Verb::Tell, "The orders API is up").to("frontend")).await?;
+//!
+//! let team = client.awareness().await?;
+//! client.task("Add paging", async { Ok::<_, std::io::Error>(()) }).await.unwrap();
+//! println!("{:?}\n{}", team.status("frontend"), client.team_block(500).await?);
 //!
 //! let mut mail = client.subscribe(0).await?;
 //! let message = mail.next().await?;
@@ -18,16 +23,21 @@
 //! ```
 
 mod admin;
+mod awareness;
+mod hearing;
 mod http;
 mod log;
-mod mask;
 mod member;
+mod membership;
 mod pipeline;
 mod socket;
+mod status;
 mod subscription;
+pub mod tools;
 pub mod transcript;
 mod transport;
 
+pub use awareness::{Awareness, Observation};
 pub use http::Client;
 pub use log::Log;
 pub use pipeline::{Pending, Pipeline};

@@ -1,23 +1,17 @@
-//! What a member can do.
+//! A member's mail and memory.
 
 use std::time::Duration;
 
 use hyper::Method;
 use protocol::{
-    Activity, Cause, Draft, Hit, MarkShown, Name, Recall, Remember, Seq, Status, StatusUpdate, Step, Unit,
-    api::{Activities, Identity, Inbox, InboxQuery, Progress, Remembered, TeamQuery},
+    Draft, Hit, MarkShown, Recall, Remember, Seq, Unit,
+    api::{Accepted, Identity, Inbox, InboxQuery, Progress, Remembered},
 };
 
-use crate::{
-    Client, Result,
-    http::{PATIENCE, to_json},
-    mask::masked,
-    new_key,
-};
+use crate::{Client, Result, http::PATIENCE, new_key};
 
-const MEMORY_PATIENCE: Duration = Duration::from_secs(90);
+pub(crate) const MEMORY_PATIENCE: Duration = Duration::from_secs(90);
 const IDS_PER_REQUEST: usize = 10_000;
-const ACTIVITY_BYTES_PER_REQUEST: usize = 256 << 10;
 
 impl Client {
     pub async fn me(&self) -> Result<Identity> {
@@ -26,11 +20,12 @@ impl Client {
 
     /// Sends a message, and gives its id once it is in the journal.
     pub async fn send(&self, draft: &Draft) -> Result<Seq> {
-        self.send_once(&new_key(), draft).await
+        Ok(self.send_once(&new_key(), draft).await?.id)
     }
 
-    /// Like [`Self::send`], but a repeat with the same key sends nothing and gets the first verdict.
-    pub async fn send_once(&self, key: &str, draft: &Draft) -> Result<Seq> {
+    /// Like [`Self::send`], but a repeat with the same key sends nothing and gets the first verdict, which also says
+    /// if a recipient cannot be woken.
+    pub async fn send_once(&self, key: &str, draft: &Draft) -> Result<Accepted> {
         self.command("/v1/messages", key, draft).await
     }
 
@@ -64,33 +59,6 @@ impl Client {
             self.command("/v1/inbox/shown", &new_key(), &MarkShown { ids: ids.to_vec() }).await?;
         }
         Ok(())
-    }
-
-    /// States my status, and returns it as the board now has it.
-    pub async fn set_status(&self, update: StatusUpdate) -> Result<Status> {
-        self.publish([Step::Status(update)]).await
-    }
-
-    /// Publishes activity, with credentials masked, and returns the status that comes of it.
-    pub async fn publish(&self, steps: impl IntoIterator<Item = Step>) -> Result<Status> {
-        let mut activities = steps.into_iter().map(|step| Activity { step: masked(step) }).peekable();
-        let mut status = None;
-        while activities.peek().is_some() {
-            let (mut batch, mut bytes) = (Activities { activities: Vec::new() }, 0);
-            while bytes < ACTIVITY_BYTES_PER_REQUEST
-                && let Some(activity) = activities.next()
-            {
-                bytes += to_json(&activity)?.len();
-                batch.activities.push(activity);
-            }
-            status = Some(self.post("/v1/activity", &batch, PATIENCE).await?);
-        }
-        status.ok_or_else(|| Cause::Invalid.because("there is no activity to publish"))
-    }
-
-    /// Everyone's status. Only an admin of several teams needs to name one.
-    pub async fn board(&self, team: Option<Name>) -> Result<Vec<Status>> {
-        self.get("/v1/board", &TeamQuery { team }).await
     }
 
     /// Stores units and gives their ids, once they can be found. If any is invalid, none is stored; after any other

@@ -133,7 +133,7 @@ impl Sending {
                 let verdict = match frame {
                     ServerFrame::Accepted { id, .. } => Ok(id).inspect(|id| client.see(*id)),
                     ServerFrame::Refused { error, .. } => Err(error),
-                    ServerFrame::Message(_) => continue,
+                    _ => continue,
                 };
                 unanswered().pop_front().map(|sent| sent.verdict.send(verdict));
             }

@@ -1,11 +1,11 @@
-//! What an agent does, and the status that the summarizer makes of it.
+//! What an agent does: the summarizer's input.
 
-use std::collections::HashMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Millis, Name, Position, words};
+use crate::words;
 
 /// A record on a member's activity topic.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -22,6 +22,41 @@ pub enum Step {
     ToolCall(ToolCall),
     ToolResult(ToolResult),
     Todos(TodoList),
+    Todo(TodoChange),
+    Permission(Permission),
+    Finish(Finish),
+    Heartbeat(Heartbeat),
+    Silence(Silence),
+    Gist(Gist),
+}
+
+impl Step {
+    pub fn prompt(text: impl Into<String>) -> Self {
+        Self::Prompt(Prompt { prompt: text.into() })
+    }
+
+    pub fn thought(text: impl Into<String>) -> Self {
+        Self::Thought(Thought { thought: text.into() })
+    }
+
+    /// Every text that it holds.
+    pub fn texts_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Self::Status(update) | Self::Gist(Gist { gist: update, .. }) => update.texts_mut(),
+            Self::Prompt(prompt) => vec![&mut prompt.prompt],
+            Self::Thought(thought) => vec![&mut thought.thought],
+            Self::ToolCall(call) => vec![&mut call.tool, &mut call.target],
+            Self::ToolResult(ToolResult { output, call, .. }) => {
+                call.iter_mut().flat_map(|call| [&mut call.tool, &mut call.target]).chain([output]).collect()
+            }
+            Self::Todos(list) => list.todos.iter_mut().flat_map(|todo| [&mut todo.text, &mut todo.id]).collect(),
+            Self::Todo(change) => change.text.iter_mut().chain([&mut change.id]).collect(),
+            Self::Permission(permission) => vec![&mut permission.request],
+            Self::Finish(finish) => vec![&mut finish.summary],
+            Self::Heartbeat(heartbeat) => vec![&mut heartbeat.run_id],
+            Self::Silence(_) => Vec::new(),
+        }
+    }
 }
 
 /// What a member says of itself. It wins over what is derived. An absent field stays as it is; an empty one is
@@ -34,6 +69,27 @@ pub struct StatusUpdate {
     pub next_intent: Option<String>,
     pub blockers: Option<Vec<String>>,
     pub key_findings: Option<Vec<String>>,
+    /// From 0 to 1. A negative number clears it.
+    pub confidence: Option<f32>,
+    pub artifact_pointer: Option<String>,
+    pub resources_held: Option<Vec<String>>,
+    pub resources_awaited: Option<Vec<String>>,
+    /// Takes effect only if the member's status has this version.
+    pub if_version: Option<i64>,
+}
+
+impl StatusUpdate {
+    fn texts_mut(&mut self) -> Vec<&mut String> {
+        let lists = [&mut self.blockers, &mut self.key_findings, &mut self.resources_held, &mut self.resources_awaited];
+        let lines = [
+            &mut self.current_goal,
+            &mut self.progress,
+            &mut self.current_action,
+            &mut self.next_intent,
+            &mut self.artifact_pointer,
+        ];
+        lines.into_iter().flatten().chain(lists.into_iter().flatten().flatten()).collect()
+    }
 }
 
 /// What the agent's user asked for.
@@ -48,17 +104,35 @@ pub struct Thought {
     pub thought: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+words! {
+    /// What a tool does with its target.
+    #[derive(Default)]
+    Effect {
+        #[default]
+        Other = "other",
+        Edit = "edit",
+        Command = "command",
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ToolCall {
     pub tool: String,
     /// The file, command or query that the tool was given.
     pub target: String,
+    #[serde(default)]
+    pub effect: Effect,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ToolResult {
     pub failed: bool,
     pub output: String,
+    /// The call that it answers; if absent, the latest.
+    pub call: Option<ToolCall>,
+    /// A few bits of a hash of the call's whole input and output, which tell a repeat from new work.
+    #[serde(default)]
+    pub digest: i32,
 }
 
 /// The agent's whole plan as it now stands.
@@ -71,6 +145,8 @@ pub struct TodoList {
 pub struct Todo {
     pub text: String,
     pub state: TodoState,
+    #[serde(default)]
+    pub id: String,
 }
 
 words! {
@@ -78,64 +154,79 @@ words! {
         Pending = "pending",
         InProgress = "in_progress",
         Completed = "completed",
+        Dropped = "dropped",
     }
+}
+
+/// Adds one step to the plan, or changes the one with this id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TodoChange {
+    pub id: String,
+    pub text: Option<String>,
+    pub state: Option<TodoState>,
+}
+
+/// The agent waits for its user to allow something.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Permission {
+    pub request: String,
+}
+
+/// The agent ended its turn or its task, and is idle.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Finish {
+    /// Its closing words, or the error.
+    #[serde(default)]
+    pub summary: String,
+    #[serde(default)]
+    pub failed: bool,
 }
 
 words! {
-    StatusField {
-        CurrentGoal = "current_goal",
-        Progress = "progress",
-        CurrentAction = "current_action",
-        NextIntent = "next_intent",
-        Blockers = "blockers",
+    Sign {
+        /// The agent's process lives.
+        Alive = "alive",
+        /// Something waits for its mail, and will wake it.
+        Listening = "listening",
+        Ended = "ended",
     }
 }
 
-/// Where a member stands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Status {
-    pub agent: Name,
-    /// How many of the member's activity records it reflects.
-    pub version: i64,
-    /// The time of the last activity, in milliseconds since the Unix epoch; 0 before any.
-    pub updated_at: Millis,
-    pub current_goal: String,
-    pub progress: String,
-    pub current_action: String,
-    pub next_intent: String,
-    pub blockers: Vec<String>,
-    pub key_findings: Vec<String>,
-    /// The fields that the member set itself.
-    pub stated: Vec<StatusField>,
+pub struct Heartbeat {
+    pub sign: Sign,
+    /// Another will come within this time. 0 promises none.
+    #[serde(default)]
+    pub lasts_ms: i32,
+    /// Names one life of the agent's process.
+    #[serde(default)]
+    pub run_id: String,
 }
 
-impl Status {
-    /// The place in the member's activity that it reflects.
-    pub fn position(&self) -> Position {
-        Position { next_offset: self.version, stored_at: self.updated_at }
+impl Heartbeat {
+    pub const INTERVAL: Duration = Duration::from_secs(5);
+    pub const TIMEOUT: Duration = Duration::from_secs(20);
+
+    /// One of a series sent every [`Self::INTERVAL`], of which three may go missing.
+    pub fn regular(sign: Sign, run_id: impl Into<String>) -> Step {
+        Step::Heartbeat(Self { sign, lasts_ms: Self::TIMEOUT.as_millis() as i32, run_id: run_id.into() })
     }
 
-    /// Puts it on a board, unless that has a later one: a summarizer that was frozen can write an old status late.
-    pub fn post_on(self, board: &mut HashMap<Name, Self>) {
-        let order = |status: &Self| (status.updated_at, status.version);
-        if board.get(&self.agent).is_none_or(|known| order(known) <= order(&self)) {
-            board.insert(self.agent.clone(), self);
-        }
+    pub fn once(sign: Sign, run_id: impl Into<String>) -> Step {
+        Step::Heartbeat(Self { sign, lasts_ms: 0, run_id: run_id.into() })
     }
+}
 
-    /// The status of a member that has done nothing yet.
-    pub fn blank(agent: Name) -> Self {
-        Self {
-            agent,
-            version: 0,
-            updated_at: 0,
-            current_goal: String::new(),
-            progress: String::new(),
-            current_action: String::new(),
-            next_intent: String::new(),
-            blockers: Vec::new(),
-            key_findings: Vec::new(),
-            stated: Vec::new(),
-        }
-    }
+/// Written by the summarizer when a timeout has run out. It counts only if nothing before it extended that timeout.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Silence {
+    pub deadline: i64,
+}
+
+/// Written by the summarizer: a model's wording of the derived fields.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Gist {
+    /// The version of the status that the model was shown.
+    pub of_version: i64,
+    pub gist: StatusUpdate,
 }

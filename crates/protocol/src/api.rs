@@ -1,11 +1,16 @@
 //! The gateway's requests and responses that are not Kafka records.
 
+mod awareness;
+
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::{Activity, Kind, Member, MemberKind, Message, Millis, Name, Refusal, Roster, Seq, Stage, words};
+pub use self::awareness::*;
+use crate::{
+    Kind, Member, MemberKind, Message, Millis, Name, Notice, Refusal, Roster, Seq, Stage, Status, Verdict, words,
+};
 
 /// On a command: the sender's key, so that a retry takes effect once.
 pub const KEY_HEADER: &str = "idempotency-key";
@@ -32,6 +37,30 @@ pub struct Failure {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Accepted {
     pub id: Seq,
+    /// That a recipient cannot be woken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
+}
+
+impl From<Seq> for Accepted {
+    fn from(id: Seq) -> Self {
+        Self { id, notice: None }
+    }
+}
+
+impl TryFrom<Verdict> for Accepted {
+    type Error = Refusal;
+
+    fn try_from(Verdict { id, refusal, notice }: Verdict) -> Result<Self, Refusal> {
+        refusal.map_or(Ok(Self { id, notice }), Err)
+    }
+}
+
+impl Accepted {
+    /// What its sender reads.
+    pub fn as_sent(&self) -> String {
+        self.notice.iter().fold(format!("Sent as {}.", self.id), |text, notice| format!("{text} {notice}."))
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -50,6 +79,8 @@ pub struct InboxQuery {
     pub kind: Option<Kind>,
     /// Return only what fits in about this many tokens, and `text` to put in a model's context.
     pub budget: Option<usize>,
+    /// Wait on until there is mail that is worth waking an idle agent for.
+    pub waking: Option<bool>,
 }
 
 impl InboxQuery {
@@ -79,11 +110,9 @@ pub struct Inbox {
 pub struct Progress {
     pub member: Name,
     pub stage: Stage,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Activities {
-    pub activities: Vec<Activity>,
+    /// Why it may stay unread.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -116,6 +145,8 @@ words! {
         Refused = "refused",
         Retry = "retry",
         Admin = "admin",
+        Presence = "presence",
+        Notice = "notice",
     }
 }
 
@@ -181,6 +212,40 @@ pub struct Token {
     pub kafka: Option<BTreeMap<String, String>>,
 }
 
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct InviteRequest {
+    pub member: Name,
+    /// Needed only when several teams have a member of that name.
+    pub team: Option<Name>,
+    /// How long the link holds; a day if absent.
+    pub valid_seconds: Option<u32>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Invite {
+    pub team: Name,
+    pub member: Name,
+    /// The gateway's address, `/join#`, and the code.
+    pub url: String,
+    pub expires_at: Millis,
+}
+
+impl Invite {
+    /// The code is a fragment, so that a program that opens the link to preview it neither sends nor spends it.
+    pub const BEFORE_CODE: &str = "/join#";
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct JoinRequest {
+    pub code: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct SpawnRequest {
+    pub name: Name,
+    pub role: String,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(deny_unknown_fields)]
@@ -189,6 +254,8 @@ pub struct StreamQuery {
     pub after: Option<Seq>,
     /// False for a socket that only sends commands.
     pub mail: Option<bool>,
+    /// Also push every status that I may see, now and as it changes, and notices.
+    pub statuses: Option<bool>,
 }
 
 /// How often the gateway pings a WebSocket, so that a client can tell a quiet one from a dead one.
@@ -203,9 +270,16 @@ pub enum ServerFrame {
     Accepted {
         key: String,
         id: Seq,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        notice: Option<String>,
     },
     Refused {
         key: String,
         error: Refusal,
     },
+    /// A member's latest status. Of changes that come faster than they are read, only the last is sent.
+    Status(Box<Status>),
+    /// Who is in the team. It follows the statuses as they stand, on connecting and when the team changes.
+    Members(Vec<Name>),
+    Notice(Notice),
 }

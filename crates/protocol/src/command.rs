@@ -1,9 +1,9 @@
-//! What members and admins ask of the router, and its answer.
+//! What members ask of the router, and its answer.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Expects, Name, Payload, Roster, Seq, Severity, Verb, words};
+use crate::{Expects, Payload, Seq, Severity, Tier, Verb, words};
 
 /// A record on a member's outbox. It has no sender: the topic is the sender.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -29,6 +29,9 @@ pub enum Action {
     Send(Draft),
     MarkShown(MarkShown),
     Acknowledge(Acknowledge),
+    Watch(Subscribe),
+    Spawn(Spawn),
+    Retire(Retire),
 }
 
 /// A message as its sender writes it. Names are as typed; the router folds and checks them.
@@ -51,6 +54,8 @@ pub struct Draft {
     pub severity: Option<Severity>,
     /// For `alert`: what the alert is about.
     pub alert_key: Option<String>,
+    /// Sends only if the one recipient's status has this version.
+    pub if_version: Option<i64>,
 }
 
 impl Draft {
@@ -66,6 +71,7 @@ impl Draft {
             payload: None,
             severity: None,
             alert_key: None,
+            if_version: None,
         }
     }
 
@@ -84,7 +90,7 @@ impl Draft {
     }
 }
 
-/// Takes messages out of the sender's unread mail. Ids that are not in it are ignored.
+/// Takes messages out of the sender's unread mail, and notices off its list. Ids that are not in it are ignored.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct MarkShown {
     pub ids: Vec<Seq>,
@@ -95,43 +101,28 @@ pub struct Acknowledge {
     pub id: Seq,
 }
 
-/// A record on a team's control topic, which only services can write.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Control {
-    pub key: String,
-    pub order: Order,
+/// Chooses whose status reaches the sender unasked.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Subscribe {
+    /// A member, a group or `all`.
+    pub target: String,
+    /// The lowest tier to hear of; if absent, none.
+    pub tier: Option<Tier>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Order {
-    Apply(Roster),
-    Issue(Credential),
-    Revoke(Revocation),
-    Reject(Rejection),
-}
-
-/// A member's right to connect. The secret itself is never stored.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Credential {
-    pub member: Name,
-    /// SHA-256 of the secret, in hex.
+/// Adds an agent below the sender.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Spawn {
+    pub name: String,
+    pub role: String,
+    /// SHA-256 of the secret of its first token, in hex.
     pub hash: String,
-    pub read_only: bool,
-    /// The Kafka user that the secret also opens, if any.
-    pub kafka_user: Option<String>,
 }
 
-/// Ends all of a member's credentials.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Revocation {
-    pub member: Name,
-}
-
-/// A member's record that another service could not use, so that the member gets a receipt for it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Rejection {
-    pub member: Name,
-    pub reason: String,
+/// Removes a spawned agent below the sender.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Retire {
+    pub name: String,
 }
 
 /// The router's answer to a command. A retry gets the first attempt's.
@@ -139,6 +130,8 @@ pub struct Rejection {
 pub struct Verdict {
     pub id: Seq,
     pub refusal: Option<Refusal>,
+    /// What the sender should know, such as that a recipient cannot be woken.
+    pub notice: Option<String>,
 }
 
 impl Verdict {
@@ -168,6 +161,14 @@ words! {
         Unavailable = "unavailable",
         /// No answer came in time. It may still take effect; retry with the same key.
         Unknown = "unknown",
+        /// The state that the command was meant for has changed.
+        Conflict = "conflict",
+    }
+}
+
+impl Refusal {
+    pub fn outdated(member: &str, expected: i64, version: i64) -> Self {
+        Cause::Conflict.because(format!("the status of {member} is at version {version}, not {expected}; look again"))
     }
 }
 

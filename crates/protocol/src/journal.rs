@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Credential, Message, Millis, Name, Rejection, Revocation, Roster, Seq, Stage, Verdict};
+use crate::{
+    Credential, Invitation, Member, Message, Millis, Name, Notice, Redemption, Rejection, Revocation, Roster, Seq,
+    Sighting, Stage, Tier, Verdict,
+};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct JournalRecord {
@@ -54,6 +57,35 @@ pub enum Event {
     Issued(Credential),
     Revoked(Revocation),
     Rejected(Rejection),
+    Invited(Invitation),
+    Redeemed(Redemption),
+    Sighted(Sighting),
+    Noticed(Notice),
+    Heeded(Heeding),
+    Watched(Watching),
+    Joined(Member),
+    Left(Departure),
+}
+
+/// Notices were shown to one of those that they are for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Heeding {
+    pub by: Name,
+    pub ids: Vec<Seq>,
+}
+
+/// A member chose a tier for a member, a group or all. With no tier it hears nothing of them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Watching {
+    pub by: Name,
+    pub target: Name,
+    pub tier: Option<Tier>,
+}
+
+/// A spawned member was retired.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Departure {
+    pub member: Name,
 }
 
 /// Messages from one sender reached a stage with one recipient.
@@ -107,7 +139,7 @@ mod tests {
     fn an_entry_counts_only_with_the_latest_epoch_and_the_next_number() {
         let takeover = || JournalBody::Takeover(Takeover { router: String::new() });
         let entry = |epoch, seq| {
-            let verdict = Verdict { id: seq, refusal: None };
+            let verdict = Verdict { id: seq, refusal: None, notice: None };
             let (key, events) = Default::default();
             JournalBody::Entry(Entry { epoch, seq, at: 0, member: None, offset: 0, stored_at: 0, key, verdict, events })
         };

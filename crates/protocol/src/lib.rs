@@ -6,6 +6,7 @@
 mod activity;
 pub mod api;
 mod command;
+mod control;
 mod journal;
 mod limits;
 mod mail;
@@ -15,11 +16,13 @@ mod operations;
 mod position;
 mod record;
 mod roster;
+mod status;
 pub mod text;
 mod topics;
 
 pub use activity::*;
 pub use command::*;
+pub use control::*;
 pub use journal::*;
 pub use limits::Limits;
 pub use mail::*;
@@ -29,6 +32,7 @@ pub use operations::*;
 pub use position::Position;
 pub use record::{Record, SCHEMAS};
 pub use roster::*;
+pub use status::*;
 pub use topics::{Source, Topics, directory_topic};
 
 /// A journal entry's sequence number, from 1. A message's id is that of the entry that accepted it.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use crate::{Millis, Name, Refusal, Seq, words};
+use crate::{Millis, Name, Refusal, Seq, Trouble, text::is_chatter, words};
 
 words! {
     /// What a sender does. The verb and the relationship decide the [`Kind`].
@@ -91,6 +91,41 @@ pub struct Message {
     pub alert_key: Option<String>,
 }
 
+impl Message {
+    /// Whether it says no more than "idle" or "thanks", and so is worth neither a frame of its own nor a wake-up.
+    pub fn is_routine(&self) -> bool {
+        let is_bare = self.expects == Expects::Nothing && self.reply_to.is_none() && self.payload.is_none();
+        is_bare && matches!(self.kind, Kind::Downstream | Kind::Peer) && is_chatter(&self.text)
+    }
+
+    /// Whether it is worth a model call to `reader` when idle. The rest waits for its next turn.
+    pub fn wakes(&self, reader: &Name) -> bool {
+        match self.kind {
+            _ if self.asks(reader) => true,
+            Kind::Channel => self.target_agents.contains(reader),
+            Kind::Alert => self.severity == Some(Severity::Critical),
+            _ => !self.is_routine(),
+        }
+    }
+
+    /// Whether `reader` owes it a reply or an ack.
+    pub fn asks(&self, reader: &Name) -> bool {
+        self.expects != Expects::Nothing && (self.target_agents.is_empty() || self.target_agents.contains(reader))
+    }
+}
+
+/// News about delivery. It is not mail, and wakes nobody.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Notice {
+    pub id: Seq,
+    pub at: Millis,
+    pub about: Name,
+    pub trouble: Trouble,
+    pub to: Vec<Name>,
+    /// The server's words.
+    pub text: String,
+}
+
 /// Any JSON, kept exactly as it was written: a value in JSON, a string in Avro.
 #[derive(Clone, Debug, PartialEq, ToSchema)]
 #[schema(value_type = Value)]
@@ -136,9 +171,11 @@ pub struct Receipt {
     pub key: String,
     /// The messages concerned.
     pub ids: Vec<Seq>,
-    /// Absent when the command was refused.
+    /// Absent when the command was refused, and on a notice by itself.
     pub stage: Option<Stage>,
     /// The recipient who was shown, acknowledged or answered them.
     pub by: Option<Name>,
     pub refusal: Option<Refusal>,
+    /// That a recipient cannot be woken, or does not read its mail.
+    pub notice: Option<String>,
 }

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Cause, Millis, Name, Refusal};
+use crate::{
+    Cause, Millis, Name, Refusal,
+    text::{clip, phrase, quote},
+};
 
 /// A record on a member's memory topic.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -189,6 +192,16 @@ pub struct Hit {
     pub at: Millis,
     /// Cosine similarity to the query.
     pub score: f32,
+}
+
+impl Hit {
+    /// As a model or a terminal reads it, with at most `chars` of its text.
+    pub fn framed(&self, chars: usize) -> String {
+        const SHOWN_TAGS: usize = 8;
+        let Self { id, text, tags, source, score, .. } = self;
+        let tags: String = tags.iter().take(SHOWN_TAGS).map(|tag| format!(" {}", phrase(tag, chars.min(60)))).collect();
+        format!("[memory {id}, score {score:.2}] from {source}{tags}\n{}", quote(&clip(text, chars)))
+    }
 }
 
 #[cfg(test)]

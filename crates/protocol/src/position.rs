@@ -14,6 +14,11 @@ pub struct Position {
 }
 
 impl Position {
+    /// Whether it is further on than `other`, also if the topic was made anew between them.
+    pub fn is_after(self, other: Self) -> bool {
+        (self.stored_at, self.next_offset) > (other.stored_at, other.next_offset)
+    }
+
     /// Moves past a record. The time never goes back, even if the broker's clock does.
     pub fn pass(&mut self, offset: i64, stored_at: Millis) {
         *self = Self { next_offset: offset + 1, stored_at: stored_at.max(self.stored_at) };

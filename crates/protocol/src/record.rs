@@ -35,6 +35,7 @@ records!(
     Receipt,
     Activity,
     Status,
+    Summary,
     MemoryRequest,
     Encoded,
     MemoryAnswer,

@@ -27,6 +27,41 @@ pub fn quote(text: &str) -> String {
     text.lines().map(|line| format!("> {}\n", inert(line))).collect()
 }
 
+/// `text` with each run of spaces and line breaks as one space, in at most `limit` characters.
+pub fn line(text: &str, limit: usize) -> String {
+    clip(&text.split_whitespace().take(limit).collect::<Vec<_>>().join(" "), limit)
+}
+
+/// `text` on one line between double quotes, which nothing in it can close.
+pub fn phrase(text: &str, limit: usize) -> String {
+    format!("\"{}\"", inert(&line(text, limit).replace('\\', r"\\").replace('"', "\\\"")))
+}
+
+/// A length of time as people say it.
+pub fn span(millis: i64) -> String {
+    match millis.max(0) / 1000 {
+        seconds @ ..90 => format!("{seconds} s"),
+        seconds @ ..5400 => format!("{} min", (seconds + 30) / 60),
+        seconds => format!("{} h", (seconds + 1800) / 3600),
+    }
+}
+
+fn is_one_of(text: &str, phrases: &[&str]) -> bool {
+    let bare = text.trim_matches(|character: char| character.is_whitespace() || ".!。".contains(character));
+    phrases.iter().any(|phrase| phrase.eq_ignore_ascii_case(bare))
+}
+
+/// Whether `text` says only that its writer has nothing to do.
+pub fn says_idle(text: &str) -> bool {
+    is_one_of(text, &["idle", "still idle", "i am idle", "i'm idle", "standing by", "waiting for work", "空闲"])
+}
+
+/// Whether `text` tells its reader nothing to act on.
+pub fn is_chatter(text: &str) -> bool {
+    let phrases = ["ack", "acknowledged", "noted", "thanks", "thank you", "no update", "nothing to report", "收到"];
+    says_idle(text) || is_one_of(text, &phrases)
+}
+
 /// What is wrong with one line of JSON Lines, without the parser's own line number, which is always 1.
 pub fn within_line(error: &serde_json::Error) -> String {
     error.to_string().replace(" at line 1 column ", " at column ")
@@ -40,6 +75,11 @@ mod tests {
     fn clip_counts_characters() {
         assert_eq!(clip("明天发布", 4), "明天发布");
         assert_eq!(clip("明天发布订单", 4), "明天发…");
+    }
+
+    #[test]
+    fn a_phrase_cannot_close_its_own_quotes() {
+        assert_eq!(phrase("a\\\"; b\n\x1b", 80), r#""a\\\"; b \u{1b}""#);
     }
 
     #[test]

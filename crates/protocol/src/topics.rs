@@ -92,6 +92,14 @@ impl Topics {
         self.named("board")
     }
 
+    pub fn heartbeats(&self) -> String {
+        self.named("heartbeats")
+    }
+
+    pub fn summaries(&self) -> String {
+        self.named("summaries")
+    }
+
     pub fn encoded(&self) -> String {
         self.named("memory.encoded")
     }

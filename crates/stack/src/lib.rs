@@ -14,6 +14,6 @@ mod process;
 mod server;
 
 pub use cache::Cache;
-pub use folder::{Folder, Secrets};
+pub use folder::{Folder, Secrets, private_folder};
 pub use process::PidFile;
 pub use server::Server;

@@ -1,6 +1,6 @@
 //! The authority table: who may say what to whom, and on which channel it arrives.
 
-use std::{collections::BTreeSet, iter};
+use std::collections::BTreeSet;
 
 use protocol::{Cause, Channel, Draft, Kind, Member, MemberKind, Name, Refusal, Seq, Verb, text::clip};
 
@@ -40,8 +40,7 @@ const RELATIONSHIPS: [(Verb, Kind); 5] = [
 impl Team {
     /// Whether `senior` supervises `junior`, directly or through others.
     pub fn is_above(&self, senior: &Member, junior: &Member) -> bool {
-        let supervisor = |member: &&Member| self.roster().member(member.supervisor.as_ref()?);
-        iter::successors(supervisor(&junior), supervisor).any(|above| above.name == senior.name)
+        self.roster().above(junior).any(|above| above.name == senior.name)
     }
 
     /// Whether `viewer` may audit what `subject` sends and receives: itself, or a human in charge of it.

@@ -16,7 +16,7 @@ pub enum Copy {
 pub fn copies(entry: &Entry, topics: &Topics) -> Vec<(String, Copy)> {
     let blank = || {
         let (key, ids) = Default::default();
-        Receipt { seq: entry.seq, previous: 0, key, ids, stage: None, by: None, refusal: None }
+        Receipt { seq: entry.seq, previous: 0, key, ids, stage: None, by: None, refusal: None, notice: None }
     };
     let mut copies = Vec::new();
     for event in &entry.events {
@@ -36,6 +36,10 @@ pub fn copies(entry: &Entry, topics: &Topics) -> Vec<(String, Copy)> {
                 let refusal = Some(Cause::Unreadable.because(&rejection.reason));
                 copies.push((topics.receipts(&rejection.member), Copy::Receipt(Receipt { refusal, ..blank() })));
             }
+            Event::Noticed(notice) => {
+                let receipt = Receipt { by: Some(notice.about.clone()), notice: Some(notice.text.clone()), ..blank() };
+                copies.extend(notice.to.iter().map(|member| (topics.receipts(member), Copy::Receipt(receipt.clone()))));
+            }
             _ => {}
         }
     }
@@ -48,7 +52,8 @@ pub fn copies(entry: &Entry, topics: &Topics) -> Vec<(String, Copy)> {
     {
         let (ids, stage) =
             if refusal.is_none() { (vec![entry.verdict.id], Some(Stage::Stored)) } else { (vec![], None) };
-        let verdict = Receipt { key: entry.key.clone(), ids, stage, refusal, ..blank() };
+        let verdict =
+            Receipt { key: entry.key.clone(), ids, stage, refusal, notice: entry.verdict.notice.clone(), ..blank() };
         copies.push((topics.receipts(member), Copy::Receipt(verdict)));
     }
     copies

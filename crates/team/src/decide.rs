@@ -4,12 +4,11 @@ use std::{
 };
 
 use protocol::{
-    Action, Advance, Cause, Draft, Entry, Event, Expects, Limits, Member, Message, Millis, Name, Order, Payload,
-    Refusal, Roster, Seq, Severity, Stage, Verb, Verdict, check_key, text::clip,
+    Action, Advance, Cause, Credential, Departure, Draft, Entry, Event, Heeding, Limits, Member, Message, Millis, Name,
+    Order, Refusal, Roster, Seq, Severity, Stage, Verb, Verdict, check_key,
 };
-use serde::de::IgnoredAny;
 
-use crate::Team;
+use crate::{Team, draft};
 
 /// One record from an outbox or the control topic.
 #[derive(Clone, Debug)]
@@ -28,8 +27,18 @@ pub enum Request {
     Unusable(Option<Name>, Refusal),
 }
 
+/// What a decision rests on besides the team's state. Its entry holds the outcome, so replay needs none of it.
+pub struct Context<'a> {
+    pub limits: &'a Limits,
+    pub epoch: i64,
+    pub now: Millis,
+    /// The version of a member's status.
+    pub status_version: &'a dyn Fn(&Name) -> i64,
+}
+
 /// The entry that `input` makes. Every input makes one, since the entry is also what moves the input's position.
-pub fn decide(team: &Team, input: Input, limits: &Limits, epoch: i64, now: Millis) -> Entry {
+pub fn decide(team: &Team, input: Input, context: &Context) -> Entry {
+    let Context { epoch, now, .. } = *context;
     let Input { offset, stored_at, mut key, request } = input;
     let seq = team.seq() + 1;
     let member = match &request {
@@ -51,7 +60,7 @@ pub fn decide(team: &Team, input: Input, limits: &Limits, epoch: i64, now: Milli
         };
     }
 
-    let decision = Decision { team, limits, seq, now };
+    let decision = Decision { team, context, seq };
     let outcome = check_key(&key).inspect_err(|_| key.clear()).and_then(|()| match request {
         Request::Member(member, action) => team.member(&member).and_then(|member| decision.act(member, action)),
         Request::Control(order) => decision.obey(order),
@@ -61,33 +70,64 @@ pub fn decide(team: &Team, input: Input, limits: &Limits, epoch: i64, now: Milli
         Ok(events) => (events, None),
         Err(refusal) => (Vec::new(), Some(refusal)),
     };
-    Entry { epoch, seq, at: now, member, offset, stored_at, key, verdict: Verdict { id: seq, refusal }, events }
+    let notice = match events.first() {
+        Some(Event::Sent(message)) => team.delivery_notice(message),
+        _ => None,
+    };
+    Entry { epoch, seq, at: now, member, offset, stored_at, key, verdict: Verdict { id: seq, refusal, notice }, events }
 }
 
 type Outcome = Result<Vec<Event>, Refusal>;
 
 struct Decision<'a> {
     team: &'a Team,
-    limits: &'a Limits,
+    context: &'a Context<'a>,
     seq: Seq,
-    now: Millis,
 }
 
 impl Decision<'_> {
     fn act(&self, member: &Member, action: Action) -> Outcome {
         match action {
             Action::Send(draft) => self.send(member, draft),
-            Action::MarkShown(shown) => Ok(self.advance(member, shown.ids, Stage::Shown)),
+            Action::MarkShown(shown) => Ok(self.mark_shown(member, shown.ids)),
             Action::Acknowledge(ack) => {
                 self.team.received(member, ack.id)?;
                 Ok(self.advance(member, [ack.id], Stage::Acknowledged))
             }
+            Action::Watch(subscribe) => Ok(vec![Event::Watched(self.team.subscribe(member, subscribe)?)]),
+            Action::Spawn(spawn) => {
+                let spawned = self.team.spawn(member, &spawn, self.context.limits)?;
+                let issued = token_for(&spawned.name, spawn.hash);
+                Ok(vec![Event::Joined(spawned), issued])
+            }
+            Action::Retire(retire) => {
+                Ok(vec![Event::Left(Departure { member: self.team.retiree(member, &retire.name)?.name.clone() })])
+            }
         }
     }
 
+    fn mark_shown(&self, member: &Member, ids: Vec<Seq>) -> Vec<Event> {
+        let unseen = self.team.notices_for(Some(&member.name), self.context.now).filter(|(_, is_shown)| !is_shown);
+        let notices: Vec<_> = unseen.map(|(notice, _)| notice.id).filter(|id| ids.contains(id)).collect();
+        let mut events = self.advance(member, ids, Stage::Shown);
+        events.extend((!notices.is_empty()).then(|| Event::Heeded(Heeding { by: member.name.clone(), ids: notices })));
+        events
+    }
+
+    fn check_version(&self, to: &[Name], expected: i64) -> Result<(), Refusal> {
+        let [recipient] = to else {
+            return Err(Cause::Invalid.because("if_version needs a message with exactly one recipient or target"));
+        };
+        let version = (self.context.status_version)(recipient);
+        if version == expected { Ok(()) } else { Err(Refusal::outdated(recipient, expected, version)) }
+    }
+
     fn send(&self, from: &Member, draft: Draft) -> Outcome {
-        self.check(&draft)?;
+        draft::check(&draft, self.context.limits)?;
         let route = self.team.route(from, &draft)?;
+        if let Some(expected) = draft.if_version {
+            self.check_version(if route.targets.is_empty() { &route.to } else { &route.targets }, expected)?;
+        }
         let message = Message {
             id: self.seq,
             kind: route.kind,
@@ -95,7 +135,7 @@ impl Decision<'_> {
             from: from.name.clone(),
             to: route.to,
             text: draft.text,
-            at: self.now,
+            at: self.context.now,
             expects: draft.expects,
             reply_to: draft.reply_to,
             channel: route.channel,
@@ -108,27 +148,6 @@ impl Decision<'_> {
         let mut events = vec![Event::Sent(Arc::new(message))];
         events.extend(self.advance(from, draft.reply_to, Stage::Answered));
         Ok(events)
-    }
-
-    fn check(&self, draft: &Draft) -> Result<(), Refusal> {
-        let particular = [
-            ("reply_to", draft.reply_to.is_some(), Verb::Reply),
-            ("channel", draft.channel.is_some(), Verb::Post),
-            ("event_type", draft.event_type.is_some(), Verb::Post),
-            ("severity", draft.severity.is_some(), Verb::Alert),
-            ("alert_key", draft.alert_key.is_some(), Verb::Alert),
-        ];
-        if let Some((field, _, verb)) = particular.iter().find(|(_, given, verb)| *given && *verb != draft.verb) {
-            return Err(Cause::Invalid.because(format!("{field} belongs to `{verb}`, not `{}`", draft.verb)));
-        }
-        if draft.verb == Verb::Alert && draft.expects == Expects::Reply {
-            return Err(Cause::Invalid.because("an alert is never answered; expect an ack instead"));
-        }
-        if draft.text.trim().is_empty() && draft.payload.is_none() {
-            return Err(Cause::Invalid.because("the message is empty"));
-        }
-        draft.event_type.iter().try_for_each(|event_type| check_event_word(event_type))?;
-        draft.payload.iter().try_for_each(|payload| check_payload(payload, self.limits.json_depth))
     }
 
     /// Events for those of `member`'s messages that have not yet reached `stage`, one for each sender.
@@ -148,18 +167,40 @@ impl Decision<'_> {
     fn obey(&self, order: Order) -> Outcome {
         let event = match order {
             Order::Apply(roster) => {
+                let roster = self.team.keeping_spawned(roster);
                 self.check_roster(&roster)?;
                 Event::Applied(Arc::new(roster))
             }
             Order::Issue(credential) => self.team.member(&credential.member).and(Ok(Event::Issued(credential)))?,
             Order::Revoke(revocation) => self.team.member(&revocation.member).and(Ok(Event::Revoked(revocation)))?,
             Order::Reject(rejection) => self.team.member(&rejection.member).and(Ok(Event::Rejected(rejection)))?,
+            Order::Invite(invitation) => self.team.member(&invitation.member).and(Ok(Event::Invited(invitation)))?,
+            Order::Redeem(redemption) => {
+                let member = &self.team.invitation(&redemption.invitation, self.context.now)?.member;
+                return Ok(vec![token_for(member, redemption.credential.clone()), Event::Redeemed(redemption)]);
+            }
+            Order::Sight(sighting) => {
+                let counts = self.team.member(&sighting.member).is_ok() && self.team.notices.is_news(&sighting);
+                return Ok(Vec::from_iter(counts.then_some(Event::Sighted(sighting))));
+            }
+            Order::Warn(warning) => {
+                let about = self.team.roster().member(&warning.about);
+                let notice =
+                    about.and_then(|about| self.team.notice(about, warning.trouble, self.seq, self.context.now));
+                return Ok(Vec::from_iter(notice.map(Event::Noticed)));
+            }
         };
         Ok(vec![event])
     }
 
     /// What a team file cannot be checked for alone: how it fits the team's past.
     fn check_roster(&self, roster: &Roster) -> Result<(), Refusal> {
+        let most = self.context.limits.members;
+        if roster.members.len() > most {
+            return Err(
+                Cause::TooLarge.because(format!("with its spawned agents the team passes max-members ({most})"))
+            );
+        }
         for Member { name, kind, .. } in &roster.members {
             if self.team.is_retired(name) {
                 let cause = format!("{name} has left the team, and names are never reused; choose another");
@@ -174,32 +215,6 @@ impl Decision<'_> {
     }
 }
 
-/// An event type is shown in a message's frame, so it is held to one plain word.
-pub(crate) fn check_event_word(word: &str) -> Result<(), Refusal> {
-    let plain = |character: char| character.is_alphanumeric() || "._-:/".contains(character);
-    if (1..=128).contains(&word.len()) && word.chars().all(plain) {
-        return Ok(());
-    }
-    let word = clip(word, 80);
-    Err(Cause::Invalid.because(format!("{word:?} is not an event type: use up to 128 letters, digits and . _ - : /")))
-}
-
-fn check_payload(Payload(json): &Payload, deepest: usize) -> Result<(), Refusal> {
-    // Skipping a value checks its syntax without recursion, so any depth is safe to measure afterwards.
-    serde_json::from_str::<IgnoredAny>(json)
-        .map_err(|error| Cause::Invalid.because(format!("the payload is not JSON: {error}")))?;
-    let (mut depth, mut in_string, mut bytes) = (0, false, json.bytes());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => drop(bytes.next()),
-            b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string => depth += 1,
-            b']' | b'}' if !in_string => depth -= 1,
-            _ => {}
-        }
-        if depth > deepest {
-            return Err(Cause::TooLarge.because(format!("the payload nests deeper than max-json-depth ({deepest})")));
-        }
-    }
-    Ok(())
+fn token_for(member: &Name, hash: String) -> Event {
+    Event::Issued(Credential { member: member.clone(), hash, read_only: false, kafka_user: None })
 }

@@ -5,13 +5,14 @@ mod syntax;
 use std::{
     collections::{BTreeMap, BTreeSet},
     fmt,
+    ops::RangeInclusive,
 };
 
-use protocol::{Channel, Limits, Member, MemberKind, Name, Roster};
-use serde_saphyr::Location;
+use protocol::{Channel, Limits, Member, MemberKind, Name, Roster, TeamLimits, Watch};
+use serde_saphyr::{Location, Spanned};
 
-use self::syntax::{ChannelEntry, File, MemberEntry, Word};
-use crate::{decide::check_event_word, unknown};
+use self::syntax::{ChannelEntry, File, LimitsEntry, MemberEntry, WatchEntry, Word};
+use crate::{draft::check_event_word, unknown};
 
 /// The team of a file that names none.
 const DEFAULT_TEAM: &str = "default";
@@ -61,9 +62,28 @@ pub fn parse(yaml: &str, limits: &Limits) -> Result<(Name, Roster), Invalid> {
         members.insert(owner.clone(), member);
     }
 
-    let roster = Roster { members: members.into_values().collect(), channels };
+    let roster = Roster {
+        members: members.into_values().collect(),
+        channels,
+        limits: team_limits(file.limits.take().unwrap_or_default())?,
+    };
     file.members().try_for_each(|(entry, _)| check_chain(entry, &roster))?;
     Ok((team, roster))
+}
+
+fn team_limits(entry: LimitsEntry) -> Result<TeamLimits, Invalid> {
+    let within = |given: Option<Spanned<i32>>, usual, allowed: RangeInclusive<i32>| match given {
+        Some(given) if allowed.contains(&given.value) => Ok(given.value),
+        Some(given) => Err(at(given.referenced, format!("this must be from {} to {}", allowed.start(), allowed.end()))),
+        None => Ok(usual),
+    };
+    let usual = TeamLimits::default();
+    Ok(TeamLimits {
+        spawned: within(entry.spawned, usual.spawned, 0..=100_000)?,
+        unread_seconds: within(entry.unread_seconds, usual.unread_seconds, 1..=604_800)?,
+        // Harnesses turn longer output into a file.
+        hook_tokens: within(entry.hook_tokens, usual.hook_tokens, 300..=3000)?,
+    })
 }
 
 fn name(typed: &Word) -> Result<Name, Invalid> {
@@ -78,6 +98,7 @@ fn known(name: &str) -> Name {
 struct Declared {
     members: BTreeMap<Name, MemberKind>,
     channels: BTreeSet<Name>,
+    groups: BTreeSet<Name>,
     default_owner: Option<Name>,
 }
 
@@ -102,12 +123,27 @@ impl Declared {
                 return Err(at(entry.name.referenced, format!("there is already a channel named {name}")));
             }
         }
-        Ok(Self { members, channels, default_owner })
+        let groups = file.members().flat_map(|(entry, _)| &entry.groups).map(name).collect::<Result<_, _>>()?;
+        Ok(Self { members, channels, groups, default_owner })
     }
 
     fn member_named(&self, typed: &Word) -> Result<Name, Invalid> {
         let found = self.members.get_key_value(&*Name::fold(&typed.value)).map(|(name, _)| name.clone());
         found.ok_or_else(|| at(typed.referenced, unknown("member", &typed.value, self.members.keys())))
+    }
+
+    fn member_or_group(&self, typed: &Word) -> Result<Name, Invalid> {
+        let (folded, known) = (Name::fold(&typed.value), self.members.keys().chain(&self.groups));
+        let found = self.members.get_key_value(&*folded).map(|(name, _)| name).or(self.groups.get(&*folded));
+        found.cloned().ok_or_else(|| at(typed.referenced, unknown("member or group", &typed.value, known)))
+    }
+
+    fn watch(&self, entry: &WatchEntry) -> Result<Watch, Invalid> {
+        let is_all = Name::fold(&entry.name.value) == Watch::ALL;
+        Ok(Watch {
+            target: if is_all { known(Watch::ALL) } else { self.member_or_group(&entry.name)? },
+            tier: entry.tier,
+        })
     }
 
     fn channel_named(&self, typed: &Word) -> Result<Name, Invalid> {
@@ -130,12 +166,21 @@ impl Declared {
             name: name(&entry.name)?,
             kind,
             role: entry.role.clone().unwrap_or_default(),
+            duties: entry.duties.clone(),
+            inputs: entry.inputs.clone(),
+            outputs: entry.outputs.clone(),
             supervisor,
             owners,
             groups: each(&entry.groups, name)?,
             capabilities: entry.capabilities.clone(),
             channels: each(&entry.channels, |typed| self.channel_named(typed))?,
-            watches: each(&entry.watches, |typed| self.member_named(typed))?,
+            watches: each(&entry.watches, |entry| self.watch(entry))?,
+            visible_to: entry
+                .visible_to
+                .as_ref()
+                .map(|words| each(words, |typed| self.member_or_group(typed)))
+                .transpose()?,
+            spawned: false,
         })
     }
 
@@ -162,7 +207,7 @@ impl Declared {
 }
 
 /// What each word stands for, sorted and without repeats.
-fn each<T: Ord>(words: &[Word], resolve: impl Fn(&Word) -> Result<T, Invalid>) -> Result<Vec<T>, Invalid> {
+fn each<W, T: Ord>(words: &[W], resolve: impl Fn(&W) -> Result<T, Invalid>) -> Result<Vec<T>, Invalid> {
     words.iter().map(resolve).collect::<Result<BTreeSet<_>, _>>().map(Vec::from_iter)
 }
 

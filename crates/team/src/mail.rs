@@ -5,8 +5,10 @@ use std::{
     sync::Arc,
 };
 
-use protocol::{Kind, Message, Name, Seq, Severity, Stage};
+use protocol::{Kind, Message, Millis, Name, Seq, Severity, Stage};
 use serde::{Deserialize, Serialize};
+
+use crate::{Ask, asks::Asks};
 
 /// How many of the messages that a member has read it can still answer or acknowledge.
 pub const ANSWERABLE: usize = 5000;
@@ -29,7 +31,11 @@ struct Unread {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 struct Mailbox {
     unread: BTreeSet<Seq>,
+    /// The unread mail that is worth waking for, by sender.
+    waking: BTreeMap<Name, BTreeSet<Seq>>,
     read: BTreeMap<Seq, Envelope>,
+    read_at: Millis,
+    asks: Asks,
 }
 
 /// A received message without its content.
@@ -62,6 +68,25 @@ impl Mail {
         mail
     }
 
+    /// Each sender's oldest unread message that is worth waking `member` for.
+    pub fn oldest_waking(&self, member: &Name) -> impl Iterator<Item = &Arc<Message>> {
+        let by_sender = self.mailboxes.get(member).into_iter().flat_map(|mailbox| mailbox.waking.values());
+        by_sender.filter_map(BTreeSet::first).map(|id| &self.unread[id].message)
+    }
+
+    /// What `member` has yet to answer or acknowledge, oldest first.
+    pub fn open_asks(&self, member: &Name) -> impl Iterator<Item = &Ask> {
+        self.mailboxes.get(member).into_iter().flat_map(|mailbox| mailbox.asks.open.values())
+    }
+
+    pub(crate) fn usual_answer(&self, member: &Name) -> Option<Millis> {
+        self.mailboxes.get(member)?.asks.usual_answer
+    }
+
+    pub(crate) fn read_at(&self, member: &Name) -> Millis {
+        self.mailboxes.get(member).map_or(0, |mailbox| mailbox.read_at)
+    }
+
     pub(crate) fn envelope(&self, member: &Name, id: Seq) -> Option<Envelope> {
         let mailbox = self.mailboxes.get(member)?;
         let unread = mailbox.unread.contains(&id).then(|| Envelope::from(&*self.unread[&id].message));
@@ -70,31 +95,49 @@ impl Mail {
 
     pub(crate) fn deliver(&mut self, message: &Arc<Message>) {
         for recipient in &message.to {
-            if self.mailboxes.entry(recipient.clone()).or_default().unread.insert(message.id) {
-                self.unread
-                    .entry(message.id)
-                    .or_insert_with(|| Unread { message: message.clone(), mailboxes: 0 })
-                    .mailboxes += 1;
+            let mailbox = self.mailboxes.entry(recipient.clone()).or_default();
+            if !mailbox.unread.insert(message.id) {
+                continue;
             }
+            if message.wakes(recipient) {
+                mailbox.waking.entry(message.from.clone()).or_default().insert(message.id);
+            }
+            if message.asks(recipient) {
+                mailbox.asks.add(message);
+            }
+            self.unread
+                .entry(message.id)
+                .or_insert_with(|| Unread { message: message.clone(), mailboxes: 0 })
+                .mailboxes += 1;
         }
     }
 
-    pub(crate) fn advance(&mut self, member: &Name, id: Seq, stage: Stage) {
+    pub(crate) fn advance(&mut self, member: &Name, id: Seq, stage: Stage, now: Millis) {
         let (Some(envelope), Some(mailbox)) = (self.envelope(member, id), self.mailboxes.get_mut(member)) else {
             return;
         };
         // Room is made first, so that old mail read late is not the first to be dropped.
-        if mailbox.read.len() >= ANSWERABLE && !mailbox.read.contains_key(&id) {
-            mailbox.read.pop_first();
+        if mailbox.read.len() >= ANSWERABLE
+            && !mailbox.read.contains_key(&id)
+            && let Some((forgotten, _)) = mailbox.read.pop_first()
+        {
+            mailbox.asks.open.remove(&forgotten);
         }
+        if let Some(waking) = mailbox.waking.get_mut(&envelope.from) {
+            waking.remove(&id);
+        }
+        mailbox.asks.advance(id, stage, now);
+        mailbox.read_at = now;
         mailbox.read.insert(id, Envelope { stage: stage.max(envelope.stage), ..envelope });
         if mailbox.unread.remove(&id) {
             self.release(id);
         }
     }
 
+    /// Drops a leaver's mail, and its asks, which nobody can answer any more.
     pub(crate) fn close(&mut self, member: &Name) {
         self.mailboxes.remove(member).unwrap_or_default().unread.into_iter().for_each(|id| self.release(id));
+        self.mailboxes.values_mut().for_each(|mailbox| mailbox.asks.open.retain(|_, ask| ask.from != *member));
     }
 
     fn release(&mut self, id: Seq) {

@@ -92,6 +92,8 @@ impl Plan {
             (topics.dead_letters(), Retention::Week),
             (topics.all_status(), Retention::Week),
             (topics.board(), Retention::LatestPerKey),
+            (topics.heartbeats(), Retention::Minutes),
+            (topics.summaries(), Retention::LatestPerKey),
             (topics.encoded(), Retention::UntilHandled),
             (topics.gateway_answers(), Retention::Minutes),
         ];
@@ -114,25 +116,40 @@ impl Plan {
         let mut plan = Self::of_roster(team.roster(), topics);
         for credential in team.credentials() {
             if let (Some(user), Some(member)) = (&credential.kafka_user, team.roster().member(&credential.member)) {
-                plan.grant(user, member, credential.read_only, topics);
+                plan.grant(user, member, team.roster(), credential.read_only, topics);
             }
         }
         plan
     }
 
     /// Adds the ACLs with which `user` acts as `member`.
-    pub fn grant(&mut self, user: &str, member: &Member, read_only: bool, topics: &Topics) {
+    pub fn grant(&mut self, user: &str, member: &Member, roster: &Roster, read_only: bool, topics: &Topics) {
         let group = topics.consumer_group(&member.name);
         let readable = [
             Resource::TopicPrefix(topics.addressed_to(&member.name)),
-            Resource::TopicPrefix(topics.statuses()),
-            Resource::Topic(topics.board()),
             Resource::GroupPrefix(format!("{group}.")),
             Resource::Group(group),
         ];
         let channels = member.channels.iter().map(|channel| Resource::Topic(topics.channel(channel)));
-        let reads = readable.into_iter().chain(channels).map(|resource| (Access::Read, resource));
+        let reads = readable
+            .into_iter()
+            .chain(channels)
+            .chain(visible_statuses(member, roster, topics))
+            .map(|resource| (Access::Read, resource));
         let write = (!read_only).then(|| (Access::Write, Resource::TopicPrefix(topics.written_by(&member.name))));
         self.grants.extend(reads.chain(write).map(|(access, resource)| Grant { user: user.into(), access, resource }));
     }
+}
+
+/// The status topics in which `viewer` may see everything.
+fn visible_statuses(viewer: &Member, roster: &Roster, topics: &Topics) -> Vec<Resource> {
+    let (visible, hidden): (Vec<_>, Vec<_>) = roster.members.iter().partition(|member| roster.may_see(viewer, member));
+    if hidden.is_empty() {
+        let whole_team = [topics.board(), topics.heartbeats()].map(Resource::Topic);
+        return whole_team.into_iter().chain([Resource::TopicPrefix(topics.statuses())]).collect();
+    }
+    let groups = visible.iter().flat_map(|member| &member.groups);
+    let groups = groups.filter(|group| !hidden.iter().any(|member| member.groups.contains(group)));
+    let agents = visible.iter().map(|member| topics.agent_status(&member.name));
+    agents.chain(groups.map(|group| topics.group_status(group))).map(Resource::Topic).collect()
 }

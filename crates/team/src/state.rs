@@ -1,12 +1,15 @@
 use std::{
-    collections::{BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::Arc,
 };
 
-use protocol::{Cause, Credential, Entry, Event, Member, Name, Position, Refusal, Roster, Seq, api::Progress};
+use protocol::{
+    Cause, Credential, Entry, Event, Invitation, Member, Millis, Name, Position, Refusal, Roster, Seq, Stage, Tier,
+    Trouble, api::Progress,
+};
 use serde::{Deserialize, Serialize};
 
-use crate::{Mail, keys::Keys, unknown};
+use crate::{Mail, keys::Keys, notices::Notices, spawn, unknown};
 
 /// Everything that a team's journal says, up to one entry.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -16,10 +19,14 @@ pub struct Team {
     retired: BTreeSet<Name>,
     /// By the hash of the secret.
     credentials: HashMap<String, Credential>,
+    invitations: HashMap<String, Invitation>,
     /// The Kafka users of credentials that have ended.
     ended_users: BTreeSet<String>,
     access_seq: Seq,
     mail: Mail,
+    pub(crate) notices: Notices,
+    /// What each member has chosen with `watch`.
+    pub(crate) watches: HashMap<Name, BTreeMap<Name, Option<Tier>>>,
     outboxes: HashMap<Name, Inlet>,
     control: Inlet,
 }
@@ -52,6 +59,12 @@ impl Team {
 
     pub fn credential(&self, hash: &str) -> Option<&Credential> {
         self.credentials.get(hash)
+    }
+
+    pub fn invitation(&self, hash: &str, now: Millis) -> Result<&Invitation, Refusal> {
+        let spent =
+            || Cause::Unauthenticated.because("the invitation was used, has expired or was revoked; ask for a new one");
+        self.invitations.get(hash).filter(|invitation| now < invitation.expires_at).ok_or_else(spent)
     }
 
     pub fn credentials(&self) -> impl Iterator<Item = &Credential> {
@@ -88,10 +101,15 @@ impl Team {
     }
 
     /// How far `sender`'s message has come with each recipient that still has a record of it.
-    pub fn progress(&self, sender: &Name, id: Seq) -> Vec<Progress> {
+    pub fn progress(&self, sender: &Name, id: Seq, now: Millis) -> Vec<Progress> {
         let of = |member: &Member| {
             let envelope = self.mail.envelope(&member.name, id).filter(|envelope| envelope.from == *sender)?;
-            Some(Progress { member: member.name.clone(), stage: envelope.stage })
+            let mut told = self.notices_for(Some(sender), now).filter(|(notice, _)| notice.about == member.name);
+            let told =
+                told.find(|(notice, _)| notice.trouble == Trouble::Unread).map(|(notice, _)| notice.text.clone());
+            let notice =
+                told.or_else(|| self.cannot_be_woken(&member.name)).filter(|_| envelope.stage == Stage::Stored);
+            Some(Progress { member: member.name.clone(), stage: envelope.stage, notice })
         };
         self.roster.members.iter().filter_map(of).collect()
     }
@@ -108,37 +126,59 @@ impl Team {
             inlet.keys.record(&entry.key, &entry.verdict, entry.at);
         }
         for event in &entry.events {
-            self.apply_event(event);
+            self.apply_event(event, entry.at);
         }
     }
 
-    fn apply_event(&mut self, event: &Event) {
+    fn apply_event(&mut self, event: &Event, now: Millis) {
         match event {
             Event::Sent(message) => self.mail.deliver(message),
             Event::Advanced(advance) => {
-                advance.ids.iter().for_each(|id| self.mail.advance(&advance.by, *id, advance.stage))
+                advance.ids.iter().for_each(|id| self.mail.advance(&advance.by, *id, advance.stage, now));
+                self.notices.lift(&advance.by, Trouble::Unread);
             }
-            Event::Applied(roster) => {
-                let before = std::mem::replace(&mut self.roster, roster.clone());
-                for leaver in before.members.iter().filter(|member| roster.member(&member.name).is_none()) {
-                    self.mail.close(&leaver.name);
-                    self.retired.insert(leaver.name.clone());
-                }
-                self.end_credentials(|member| roster.member(member).is_none());
-            }
+            Event::Applied(roster) => self.set_roster(roster.clone()),
+            Event::Joined(member) => self.set_roster(spawn::with(&self.roster, member).into()),
+            Event::Left(departure) => self.set_roster(spawn::without(&self.roster, &departure.member).into()),
             Event::Issued(credential) => {
                 if credential.kafka_user.is_some() {
                     self.access_seq = self.seq;
                 }
                 self.credentials.insert(credential.hash.clone(), credential.clone());
             }
-            Event::Revoked(revocation) => self.end_credentials(|member| *member == revocation.member),
+            Event::Revoked(revocation) => self.end_access(|member, hash| {
+                *member == revocation.member && revocation.only.as_deref().is_none_or(|only| only == hash)
+            }),
+            Event::Invited(invitation) => {
+                self.invitations.retain(|_, other| now < other.expires_at);
+                self.invitations.insert(invitation.hash.clone(), invitation.clone());
+            }
+            Event::Redeemed(redemption) => drop(self.invitations.remove(&redemption.invitation)),
+            Event::Sighted(sighting) => self.notices.sight(sighting, now),
+            Event::Noticed(notice) => self.notices.post(notice),
+            Event::Heeded(heeding) => heeding.ids.iter().for_each(|id| self.notices.heed(&heeding.by, *id)),
+            Event::Watched(watching) => {
+                self.watches.entry(watching.by.clone()).or_default().insert(watching.target.clone(), watching.tier);
+            }
             Event::Rejected(_) => {}
         }
     }
 
-    fn end_credentials(&mut self, of: impl Fn(&Name) -> bool) {
-        let ended = self.credentials.extract_if(|_, credential| of(&credential.member));
+    fn set_roster(&mut self, roster: Arc<Roster>) {
+        let before = std::mem::replace(&mut self.roster, roster.clone());
+        for Member { name, .. } in before.members.iter().filter(|member| roster.member(&member.name).is_none()) {
+            self.mail.close(name);
+            self.notices.forget(name);
+            self.watches.remove(name);
+            self.retired.insert(name.clone());
+        }
+        self.end_access(|member, _| roster.member(member).is_none());
+    }
+
+    /// Ends the credentials and invitations whose member and hash are `chosen`.
+    fn end_access(&mut self, chosen: impl Fn(&Name, &str) -> bool) {
+        self.invitations.retain(|hash, invitation| !chosen(&invitation.member, hash));
+        let ended = self.credentials.extract_if(|hash, credential| chosen(&credential.member, hash));
         self.ended_users.extend(ended.filter_map(|(_, credential)| credential.kafka_user));
         self.access_seq = self.seq;
     }

@@ -1,4 +1,4 @@
-//! Who is calling. A member's token is `sba_` or `sbh_`, then its team, the entry that issued it, and a secret.
+//! Who is calling. A member's token is `sba_` or `sbh_`, and an invitation's code `sbi_`, then its team, the entry that issued it, and a secret.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use axum::{
     http::{HeaderMap, header::AUTHORIZATION, request::Parts},
 };
 use protocol::{
-    Cause, Member, Name, Seq,
+    Cause, MemberKind, Name, Seq,
     api::{SEEN_HEADER, token_prefix},
 };
 use sha2::{Digest, Sha256};
@@ -27,8 +27,12 @@ pub fn hash(secret: &str) -> String {
     hex::encode(Sha256::digest(secret))
 }
 
-pub fn token(team: &Name, member: &Member, issued: Seq, secret: &str) -> String {
-    format!("{}{team}_{issued}_{secret}", token_prefix(member.kind))
+pub fn token(team: &Name, kind: MemberKind, issued: Seq, secret: &str) -> String {
+    format!("{}{team}_{issued}_{secret}", token_prefix(kind))
+}
+
+pub fn invitation_code(team: &Name, issued: Seq, secret: &str) -> String {
+    format!("sbi_{team}_{issued}_{secret}")
 }
 
 fn rejected() -> ApiError {
@@ -47,8 +51,10 @@ pub enum Caller {
 pub struct Session {
     pub view: Arc<View>,
     pub member: Name,
+    pub kind: MemberKind,
     pub read_only: bool,
-    hash: String,
+    /// Of its token's secret.
+    pub hash: String,
 }
 
 impl Session {
@@ -69,24 +75,27 @@ impl Gateway {
         if hash(token) == hash(&self.settings.admin_token) {
             return Ok(Caller::Admin);
         }
-        let [_, team, issued, secret] = token.split('_').collect::<Vec<_>>()[..] else { return Err(rejected()) };
-        let (Ok(team), Ok(issued)) = (team.parse::<Name>(), issued.parse::<Seq>()) else { return Err(rejected()) };
-        self.bus()?;
-        let view = self.teams.get(&team).await?.ok_or_else(rejected)?;
-        // Another gateway may have issued it a moment ago.
-        if !view.reaches(issued).await? {
-            return Err(rejected());
-        }
-        let hash = hash(secret);
+        let (view, hash) = self.issuer(token).await?.ok_or_else(rejected)?;
         let credential = view.replica().team.credential(&hash).cloned().ok_or_else(rejected)?;
         if !view.reaches(seen).await? {
             return Err(Cause::Invalid
                 .because(format!("{SEEN_HEADER} names entry {seen}, which does not exist"))
                 .into());
         }
-        let session = Session { view, member: credential.member, read_only: credential.read_only, hash };
+        let kind = view.replica().team.roster().member(&credential.member).ok_or_else(rejected)?.kind;
+        let session = Session { view, kind, member: credential.member, read_only: credential.read_only, hash };
         session.verify()?;
         Ok(Caller::Member(session))
+    }
+
+    /// The team that a token or code names, in a state that knows of it if it was ever issued, and its secret's hash.
+    pub async fn issuer(&self, token: &str) -> ApiResult<Option<(Arc<View>, String)>> {
+        let [_, team, issued, secret] = token.split('_').collect::<Vec<_>>()[..] else { return Ok(None) };
+        let (Ok(team), Ok(issued)) = (team.parse::<Name>(), issued.parse::<Seq>()) else { return Ok(None) };
+        self.bus()?;
+        let Some(view) = self.teams.get(&team).await? else { return Ok(None) };
+        // Another gateway may have issued it a moment ago.
+        Ok(view.reaches(issued).await?.then(|| (view, hash(secret))))
     }
 }
 
@@ -134,6 +143,11 @@ impl FromRequestParts<Shared> for Admin {
 }
 
 impl Caller {
+    /// None for the admin.
+    pub fn member(&self) -> Option<&Name> {
+        if let Self::Member(session) = self { Some(&session.member) } else { None }
+    }
+
     /// The team that a read is about: a member's own, or the one that an admin names.
     pub async fn view(&self, gateway: &Gateway, team: Option<&Name>) -> ApiResult<Arc<View>> {
         match self {

@@ -37,6 +37,7 @@ impl ApiError {
             Cause::Unauthenticated => StatusCode::UNAUTHORIZED,
             Cause::Forbidden => StatusCode::FORBIDDEN,
             Cause::NotFound => StatusCode::NOT_FOUND,
+            Cause::Conflict => StatusCode::CONFLICT,
             Cause::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Cause::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             Cause::Unknown => StatusCode::GATEWAY_TIMEOUT,

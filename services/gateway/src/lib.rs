@@ -3,14 +3,17 @@
 //! It holds nothing that is not in Kafka or Postgres. It writes to a member's topics on the strength of its token, and
 //! answers from its own copy of each team's state, so any gateway can serve any request, and be killed at any time.
 
+mod attention;
 mod auth;
+mod context;
 mod error;
 mod extract;
-mod frame;
-mod leases;
+mod hearing;
+mod listening;
 mod registry;
 mod routes;
 mod teams;
+mod tools;
 mod view;
 mod waiters;
 
@@ -38,6 +41,8 @@ pub struct Settings {
     pub admin_token: String,
     /// Whether services and members use this gateway as their schema registry.
     pub serves_registry: bool,
+    /// Where members reach a gateway.
+    pub public_url: String,
     /// Where members reach the registry.
     pub public_registry_url: String,
 }

@@ -7,19 +7,19 @@ use std::{
 };
 
 use anyhow::Result;
-use bus::{Ack, Batch, Journal, ListedTeam, Reader, Replica, Writer};
+use bus::{Ack, Batch, Board, Journal, ListedTeam, Reader, Replica, Writer};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
-use protocol::{Cause, Cursor, Event, MemoryAnswer, Name, Record, Seq, Source, Status, Verdict};
+use protocol::{Cause, Cursor, Event, MemoryAnswer, Name, Record, Seq, Source, Verdict};
 use tokio::{
-    sync::{Semaphore, watch},
+    sync::{OwnedSemaphorePermit, Semaphore, watch},
     time::timeout,
 };
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Shared,
+    attention::Attention,
     error::{ApiResult, unavailable},
-    leases::Leases,
     waiters::Waiters,
 };
 
@@ -27,20 +27,24 @@ const FRESHNESS_CHECK: Duration = Duration::from_secs(2);
 /// A view not known to have caught up within this time answers nothing.
 const STALE_AFTER: Duration = Duration::from_secs(10);
 
+/// Each reading of the log or of a history has a Kafka consumer of its own.
+const READINGS_EACH: usize = 16;
+
 pub struct View {
     pub team: ListedTeam,
     pub writer: Writer,
     pub verdicts: Waiters<Verdict>,
     pub answers: Waiters<MemoryAnswer>,
-    pub board: watch::Sender<HashMap<Name, Status>>,
-    pub leases: Mutex<HashMap<Name, Leases>>,
-    /// The readings of the log that each member, or the admin, may still start.
-    pub log_readings: Mutex<HashMap<Option<Name>, Arc<Semaphore>>>,
+    /// Locks are taken in this order: the replica, the board, the attention.
+    pub board: Arc<Board>,
+    pub attention: Mutex<HashMap<Name, Attention>>,
+    /// The readings of Kafka that each member, or the admin, may still start.
+    readings: Mutex<HashMap<Option<Name>, Arc<Semaphore>>>,
     /// Cancelled when this view is no longer kept up to date.
     pub closed: CancellationToken,
     replica: RwLock<Replica>,
     cursor: watch::Sender<Cursor>,
-    /// Each rings when its member has mail, or may have lost its access.
+    /// Each rings when its member has mail or a notice, or may have lost its access.
     bells: Mutex<HashMap<Name, watch::Sender<()>>>,
     fresh_at: Mutex<Instant>,
 }
@@ -51,18 +55,18 @@ pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
     gateway.teams.set(&team.name, None);
     let writer = bus.writer()?;
     let snapshot = gateway.store.snapshot(&topics, Replica::FORMAT).await;
-    let (board_topic, mut answers) = (topics.board(), bus.reader());
+    let mut answers = bus.reader();
     answers.add([(topics.gateway_answers(), bus.span(&topics.gateway_answers()).await?.end)])?;
-    let ((replica, journal), (board, statuses)) =
-        tokio::try_join!(Replica::load(&bus, &topics, snapshot), bus.history::<Status>(&board_topic))?;
+    let ((replica, journal), (board, following)) =
+        tokio::try_join!(Replica::load(&bus, &topics, snapshot), Board::open(&team))?;
 
     let view = Arc::new(View {
         writer,
         verdicts: Waiters::new(),
         answers: Waiters::new(),
-        board: watch::Sender::default(),
-        leases: Mutex::default(),
-        log_readings: Mutex::default(),
+        board,
+        attention: Mutex::default(),
+        readings: Mutex::default(),
         closed: team.stop.child_token(),
         cursor: watch::Sender::new(replica.cursor),
         replica: RwLock::new(replica),
@@ -70,15 +74,14 @@ pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
         fresh_at: Mutex::new(Instant::now()),
         team,
     });
-    let post = |status: Status| view.board.send_modify(|board| status.post_on(board));
-    board.into_iter().for_each(post);
     let _close = view.closed.clone().drop_guard();
     gateway.teams.set(&view.team.name, Some(view.clone()));
     let outcome = tokio::select! {
         () = view.closed.cancelled() => Ok(()),
         outcome = view.follow_journal(journal) => outcome,
         outcome = view.keep_fresh() => outcome,
-        outcome = for_each(statuses, post) => outcome,
+        outcome = following => outcome,
+        outcome = view.keep_announcing() => outcome,
         outcome = for_each(answers, |answer: MemoryAnswer| view.pass_on(&answer)) => outcome,
     };
     gateway.teams.set(&view.team.name, None);
@@ -98,6 +101,15 @@ impl View {
 
     pub fn bell(&self, member: &Name) -> watch::Receiver<()> {
         self.bells.lock().entry(member.clone()).or_default().subscribe()
+    }
+
+    pub fn start_reading(&self, reader: Option<&Name>) -> ApiResult<OwnedSemaphorePermit> {
+        let mut readings = self.readings.lock();
+        let own = readings.entry(reader.cloned()).or_insert_with(|| Semaphore::new(READINGS_EACH).into());
+        let busy = |_| {
+            unavailable(format!("one reader can have at most {READINGS_EACH} readings of the log or a history open"))
+        };
+        own.clone().try_acquire_owned().map_err(busy)
     }
 
     pub fn check_fresh(&self) -> ApiResult<()> {
@@ -183,9 +195,12 @@ impl View {
         }
         for entry in batch.entries {
             self.verdicts.answer(entry.member, entry.key, &entry.verdict);
-            if let Some(Event::Sent(message)) = entry.events.first() {
-                message.to.iter().filter_map(|member| bells.get(member)).for_each(|bell| bell.send_replace(()));
-            }
+            let to = match entry.events.first() {
+                Some(Event::Sent(message)) => &message.to,
+                Some(Event::Noticed(notice)) => &notice.to,
+                _ => continue,
+            };
+            to.iter().filter_map(|member| bells.get(member)).for_each(|bell| bell.send_replace(()));
         }
     }
 

@@ -1,12 +1,15 @@
 //! Deciding a team's commands, for as long as the journal says that this router may.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use anyhow::{Result, anyhow};
-use bus::{Batch, ListedTeam, Read, Reader, TRIM_INTERVAL, Writer, all_written};
+use bus::{Batch, Board, ListedTeam, Read, Reader, TRIM_INTERVAL, Writer, all_written};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
-use protocol::{Beat, Command, Control, JournalBody, JournalRecord, Name, Position, Record, Seq, Source};
-use team::{Input, Request, Team, decide};
+use protocol::{
+    Action, Beat, Command, Control, JournalBody, JournalRecord, Name, Order, Position, Record, Seq, Source, Trouble,
+    Warning,
+};
+use team::{Context, Input, Request, Team, decide};
 use tokio::{
     task::JoinSet,
     time::{Instant, MissedTickBehavior, interval, interval_at},
@@ -17,6 +20,8 @@ use crate::{copier::Copier, election::BEAT_INTERVAL, follower::Follower, reconci
 /// Batches decided but not yet read back. Past it, commands wait in their outboxes and make larger batches.
 const BATCHES_AHEAD: usize = 16;
 const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(30);
+const BOARD_PATIENCE: Duration = Duration::from_secs(10);
+const TIMER_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Owner<'a> {
     team: ListedTeam,
@@ -31,7 +36,9 @@ pub struct Owner<'a> {
     writes: FuturesOrdered<BoxFuture<'static, Result<()>>>,
     copier: Copier,
     reconciler: Reconciler,
-    /// The copier's and the reconciler's, which end only by failing.
+    /// Followed from the first command that names a status version.
+    board: Option<Arc<Board>>,
+    /// The copier's, the reconciler's and the board's, which end only by failing.
     tasks: JoinSet<Result<()>>,
 }
 
@@ -55,6 +62,7 @@ impl<'a> Owner<'a> {
             follower,
             unconfirmed: VecDeque::new(),
             writes: FuturesOrdered::new(),
+            board: None,
             tasks,
         })
     }
@@ -89,6 +97,8 @@ impl<'a> Owner<'a> {
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut trims = interval_at(Instant::now() + TRIM_INTERVAL, TRIM_INTERVAL);
         let mut snapshots = interval_at(Instant::now() + SNAPSHOT_INTERVAL, SNAPSHOT_INTERVAL);
+        let mut timers = interval(TIMER_INTERVAL);
+        timers.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut snapshot_seq = 0;
         loop {
             let has_room = self.unconfirmed.len() < BATCHES_AHEAD && self.copier.has_room();
@@ -97,7 +107,9 @@ impl<'a> Owner<'a> {
                     let request = |member: Option<Name>, command: Command| {
                         (command.key, Request::Member(member.expect("an outbox has a writer"), command.action))
                     };
-                    self.decide(batch?, request).await?;
+                    let batch = batch?;
+                    self.look_at_statuses(&batch).await?;
+                    self.decide(batch, request).await?;
                 }
                 batch = control.next(), if has_room => {
                     self.decide(batch?, |_, control| (control.key, Request::Control(control.order))).await?;
@@ -114,6 +126,7 @@ impl<'a> Owner<'a> {
                 Some(ended) = self.tasks.join_next() => return ended?.and(Err(anyhow!("a task of the owner ended"))),
                 Ok(()) = self.team.listing.changed() => outboxes.resume(self.outbox_positions(&self.ahead)).await?,
                 _ = beats.tick() => drop(self.beat(false)?),
+                _ = timers.tick(), if has_room => self.fire_timers()?,
                 _ = trims.tick() => {
                     let confirmed = &self.follower.replica.team;
                     let control = (topics.control(), confirmed.position(None));
@@ -134,6 +147,30 @@ impl<'a> Owner<'a> {
         self.team.listing.borrow().members.iter().map(|member| position(&member.name)).collect()
     }
 
+    /// Brings the board up to date if a command depends on it, so that it is at least as new as what its sender saw.
+    async fn look_at_statuses(&mut self, batch: &[Read<Command>]) -> Result<()> {
+        let mut commands = batch.iter().filter_map(|read| read.record.as_ref().ok());
+        if !commands.any(|command| matches!(&command.action, Action::Send(draft) if draft.if_version.is_some())) {
+            return Ok(());
+        }
+        if let Some(board) = &self.board {
+            return tokio::time::timeout(BOARD_PATIENCE, board.catch_up()).await?;
+        }
+        let (board, following) = Board::open(&self.team).await?;
+        self.tasks.spawn(following);
+        self.board = Some(board);
+        Ok(())
+    }
+
+    /// A timer's firing is an input like any other, so that replay needs no clock.
+    fn fire_timers(&self) -> Result<()> {
+        for about in self.ahead.overdue_readers(bus::now()) {
+            let order = Order::Warn(Warning { about: about.clone(), trouble: Trouble::Unread });
+            self.writer.send(&self.team.topics.control(), &Control { key: String::new(), order })?;
+        }
+        Ok(())
+    }
+
     /// Decides a batch on the state ahead, and appends its entries.
     async fn decide<T: Record>(
         &mut self,
@@ -142,7 +179,9 @@ impl<'a> Owner<'a> {
     ) -> Result<()> {
         let topics = &self.team.topics;
         self.writer.dead_letter(topics, &batch).await?;
-        let (journal, limits, now) = (topics.journal(), self.team.bus.settings().limits, bus::now());
+        let (journal, limits) = (topics.journal(), &self.team.bus.settings().limits);
+        let status_version = &|member: &Name| self.board.as_ref().map_or(0, |board| board.now().version(member));
+        let context = Context { limits, epoch: self.epoch, now: bus::now(), status_version };
         let (mut acks, mut refused) = (Vec::with_capacity(batch.len()), 0);
         for Read { topic, offset, timestamp: stored_at, record } in batch {
             let member = topics.writer_of(&topic);
@@ -154,7 +193,7 @@ impl<'a> Owner<'a> {
                     (String::new(), Request::Unusable(member, refusal))
                 }
             };
-            let entry = decide(&self.ahead, Input { offset, stored_at, key, request }, &limits, self.epoch, now);
+            let entry = decide(&self.ahead, Input { offset, stored_at, key, request }, &context);
             self.ahead.apply(&entry);
             refused += u64::from(entry.verdict.refusal.is_some());
             acks.push(self.writer.send(&journal, &JournalRecord { body: JournalBody::Entry(entry) })?);

@@ -1,69 +1,94 @@
 //! The summarizer: turns each member's activity into its status.
 //!
-//! The board topic is its only state. A status's version is the position in that member's activity, so the two are
-//! saved together, and a second summarizer, or one that starts again, writes the same statuses.
+//! A status is a pure fold over one activity topic. Timeouts and a model's wording are written to that topic first, so
+//! a second summarizer, or one that starts again, writes the same statuses. The summaries topic is the only state.
 
+mod model;
+mod publish;
 mod rules;
+mod timeouts;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use bus::{Bus, Directory, ListedTeam, MemberInputs, Writer, all_written};
-use protocol::{Activity, Name, Source, Status};
+pub use model::ModelSettings;
+use protocol::{Activity, Name, Source, Step, Summary};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-/// Summarizes for every team until `stop`.
-pub async fn run(bus: Bus, stop: CancellationToken) -> Result<()> {
-    Directory::open(&bus).await?.serve("summarizer", stop, summarize).await
+use crate::{
+    model::{Model, Wording},
+    publish::Outgoing,
+};
+
+type Summaries = HashMap<Name, Summary>;
+
+/// Summarizes for every team until `stop`, by rules alone or with a model's help.
+pub async fn run(bus: Bus, model: Option<ModelSettings>, stop: CancellationToken) -> Result<()> {
+    let model = model.map(Model::new).transpose()?;
+    Directory::open(&bus).await?.serve("summarizer", stop, move |team| serve(team, model.clone())).await
 }
 
-async fn summarize(team: ListedTeam) -> Result<()> {
-    let (topics, writer) = (&team.topics, team.bus.writer()?);
-    let mut board = restore(&team, &writer).await?;
-    let positions = board.values().map(|status| (topics.source(&status.agent, Source::Activity), status.position()));
-    let mut activity = MemberInputs::<Activity>::new(&team, Source::Activity, positions.collect());
+async fn serve(team: ListedTeam, model: Option<Model>) -> Result<()> {
+    let writer = std::sync::Arc::new(team.bus.writer()?);
+    let summaries = watch::Sender::new(restore(&team, &writer).await?);
+    let wording = model.map(|model| Wording::new(model, team.topics.clone(), writer.clone()));
+    tokio::select! {
+        outcome = summarize(&team, &writer, &summaries, wording) => outcome,
+        outcome = timeouts::watch(&team, &writer, summaries.subscribe()) => outcome,
+    }
+}
 
-    while let Some(inputs) = activity.next(&writer).await? {
+async fn summarize(
+    team: &ListedTeam,
+    writer: &Writer,
+    summaries: &watch::Sender<Summaries>,
+    mut wording: Option<Wording>,
+) -> Result<()> {
+    let position =
+        |(member, summary): (&Name, &Summary)| (team.topics.source(member, Source::Activity), summary.position);
+    let positions = summaries.borrow().iter().map(position).collect();
+    let mut activity = MemberInputs::<Activity>::new(team, Source::Activity, positions);
+
+    while let Some(inputs) = activity.next(writer).await? {
         metrics::counter!("sideband_activity_total").increment(inputs.len() as u64);
-        let (mut acks, mut active) = (Vec::new(), BTreeSet::new());
+        let mut outgoing = Outgoing::new(team, writer);
         for input in inputs {
-            let status = board.entry(input.member.clone()).or_insert_with(|| Status::blank(input.member.clone()));
-            let changed = input.record.is_some_and(|activity| rules::absorb(status, &activity.step));
-            (status.version, status.updated_at) = (input.position.next_offset, input.position.stored_at);
-            if changed {
-                let value = writer.encode(status)?;
-                for stream in streams(&team, &input.member) {
-                    acks.push(writer.send_bytes(&stream, Some(&input.member), &value)?);
+            let (member, step) = (input.member, input.record.map(|activity| activity.step));
+            let mut outcome = Ok(());
+            summaries.send_modify(|summaries| {
+                let summary = summaries.entry(member.clone()).or_insert_with(|| Summary::blank(member));
+                let before = rules::sighting(summary);
+                let changed = rules::absorb(summary, step.as_ref(), input.position);
+                outcome = outgoing.add(summary, &before, changed, matches!(step, Some(Step::Heartbeat(_))));
+                if let (Some(wording), Some(step)) = (&mut wording, &step) {
+                    wording.follow(&summary.status, step, changed);
                 }
-            }
-            active.insert(input.member);
+            });
+            outcome?;
         }
-        // The board moves the position, so it is written only once the streams have everything before it.
-        all_written(acks).await?;
-        let acks = active.iter().map(|member| writer.send_keyed(&topics.board(), member, &board[member]));
-        all_written(acks.collect::<Result<_>>()?).await?;
+        outgoing.finish(summaries).await?;
     }
     Ok(())
 }
 
-/// Each member's latest status. Where an older one was written after it, it is written again, to outlive compaction.
-async fn restore(team: &ListedTeam, writer: &Writer) -> Result<HashMap<Name, Status>> {
-    let (mut board, mut last_written) = (HashMap::new(), HashMap::new());
-    for status in team.bus.history::<Status>(&team.topics.board()).await?.0 {
-        last_written.insert(status.agent.clone(), status.position());
-        status.post_on(&mut board);
+/// Each member's latest summary. Where an older one was written after it, it is written again, to outlive compaction.
+async fn restore(team: &ListedTeam, writer: &Writer) -> Result<Summaries> {
+    let (mut summaries, mut last_written, mut acks) = (Summaries::new(), HashMap::new(), Vec::new());
+    for summary in team.bus.history::<Summary>(&team.topics.summaries()).await?.0 {
+        last_written.insert(summary.status.agent.clone(), summary.position);
+        summary.post_on(&mut summaries);
     }
-    let buried = board.values().filter(|status| last_written[&status.agent] != status.position());
-    let acks = buried.map(|status| writer.send_keyed(&team.topics.board(), &status.agent, status));
-    all_written(acks.collect::<Result<_>>()?).await?;
-    Ok(board)
+    for (member, summary) in summaries.iter().filter(|(member, summary)| last_written[*member] != summary.position) {
+        acks.push(writer.send_keyed(&team.topics.board(), member, &summary.status)?);
+        acks.push(writer.send_keyed(&team.topics.summaries(), member, summary)?);
+    }
+    all_written(acks).await?;
+    Ok(summaries)
 }
 
-/// The status streams that carry `member`'s changes.
-fn streams(team: &ListedTeam, member: &Name) -> Vec<String> {
-    let listing = team.listing.borrow();
-    let listed = listing.members.binary_search_by(|listed| listed.name.cmp(member)).ok();
-    let groups = listed.iter().flat_map(|index| &listing.members[*index].groups);
-    let topics = &team.topics;
-    groups.map(|group| topics.group_status(group)).chain([topics.agent_status(member), topics.all_status()]).collect()
+/// Adds a step of the summarizer's own to a member's activity.
+fn append(writer: &Writer, topics: &protocol::Topics, member: &Name, step: Step) -> Result<bus::Ack> {
+    writer.send(&topics.source(member, Source::Activity), &Activity { step })
 }

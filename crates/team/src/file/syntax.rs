@@ -2,7 +2,7 @@
 
 use std::{fmt, marker::PhantomData};
 
-use protocol::MemberKind;
+use protocol::{MemberKind, Tier};
 use serde::{
     Deserialize, Deserializer,
     de::{self, MapAccess, Visitor, value::MapAccessDeserializer},
@@ -21,6 +21,15 @@ pub struct File {
     pub agents: Vec<MemberEntry>,
     #[serde(default, deserialize_with = "entries")]
     pub channels: Vec<ChannelEntry>,
+    pub limits: Option<LimitsEntry>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LimitsEntry {
+    pub spawned: Option<Spanned<i32>>,
+    pub unread_seconds: Option<Spanned<i32>>,
+    pub hook_tokens: Option<Spanned<i32>>,
 }
 
 impl File {
@@ -35,6 +44,12 @@ impl File {
 pub struct MemberEntry {
     pub name: Word,
     pub role: Option<String>,
+    #[serde(default, deserialize_with = "lines")]
+    pub duties: Vec<String>,
+    #[serde(default, deserialize_with = "lines")]
+    pub inputs: Vec<String>,
+    #[serde(default, deserialize_with = "lines")]
+    pub outputs: Vec<String>,
     pub supervisor: Option<Word>,
     #[serde(default, deserialize_with = "list")]
     pub owners: Vec<Word>,
@@ -44,14 +59,45 @@ pub struct MemberEntry {
     pub capabilities: Vec<String>,
     #[serde(default, deserialize_with = "list")]
     pub channels: Vec<Word>,
-    #[serde(default, deserialize_with = "list")]
-    pub watches: Vec<Word>,
+    #[serde(default, deserialize_with = "entries")]
+    pub watches: Vec<WatchEntry>,
+    /// A key with nothing after it is an empty list here too, which hides the status.
+    #[serde(default, deserialize_with = "given_list")]
+    pub visible_to: Option<Vec<Word>>,
 }
 
 impl From<Word> for MemberEntry {
     fn from(name: Word) -> Self {
         let (role, supervisor, owners, groups, capabilities, channels, watches) = Default::default();
-        Self { name, role, supervisor, owners, groups, capabilities, channels, watches }
+        let (duties, inputs, outputs, visible_to) = Default::default();
+        Self {
+            name,
+            role,
+            duties,
+            inputs,
+            outputs,
+            supervisor,
+            owners,
+            groups,
+            capabilities,
+            channels,
+            watches,
+            visible_to,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct WatchEntry {
+    pub name: Word,
+    #[serde(default)]
+    pub tier: Tier,
+}
+
+impl From<Word> for WatchEntry {
+    fn from(name: Word) -> Self {
+        Self { name, tier: Tier::default() }
     }
 }
 
@@ -74,6 +120,25 @@ impl From<Word> for ChannelEntry {
 /// Reads a list, taking a key with nothing after it for an empty one.
 fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(list: D) -> Result<Vec<T>, D::Error> {
     Option::deserialize(list).map(Option::unwrap_or_default)
+}
+
+fn given_list<'de, D: Deserializer<'de>>(words: D) -> Result<Option<Vec<Word>>, D::Error> {
+    list(words).map(Some)
+}
+
+/// Reads one text, or a list of them.
+fn lines<'de, D: Deserializer<'de>>(lines: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a text or a list of texts; put quotes around one that has `: ` in it")]
+    enum Lines {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Option::deserialize(lines)? {
+        Some(Lines::One(line)) => vec![line],
+        Some(Lines::Many(lines)) => lines,
+        None => Vec::new(),
+    })
 }
 
 /// Reads a list in which an entry with nothing but a name may be just the name.

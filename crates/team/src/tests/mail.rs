@@ -51,10 +51,10 @@ fn stages_only_move_forward() {
         ("web", shown, Stage::Answered),
     ] {
         play.act(member, "", action);
-        assert_eq!(play.team.progress(&name("api"), id)[0].stage, stage);
+        assert_eq!(play.team.progress(&name("api"), id, 0)[0].stage, stage);
         assert_eq!(play.unread("web").is_empty(), stage > Stage::Stored);
     }
-    assert!(play.team.progress(&name("lead"), id).is_empty());
+    assert!(play.team.progress(&name("lead"), id, 0).is_empty());
 }
 
 #[test]

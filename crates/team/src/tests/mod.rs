@@ -1,13 +1,15 @@
 mod authority;
+mod awareness;
 mod file;
 mod mail;
+mod membership;
 mod properties;
 
 use std::sync::Arc;
 
 use protocol::*;
 
-use crate::{Input, Request, Team, decide};
+use crate::{Context, Input, Request, Team, decide};
 
 /// `chief` supervises `lead`, who supervises `api` and `web`. `pat` owns `api`, and is outside the chain of command.
 const TEAM: &str = "
@@ -45,6 +47,8 @@ fn roster(yaml: &str) -> Roster {
 struct Play {
     team: Team,
     now: Millis,
+    /// Of every member's status.
+    status_version: i64,
     journal: Vec<Entry>,
 }
 
@@ -57,7 +61,9 @@ impl Play {
 
     fn input(&mut self, key: &str, request: Request) -> Entry {
         let input = Input { offset: self.journal.len() as i64, stored_at: self.now, key: key.into(), request };
-        let entry = decide(&self.team, input, &Limits::default(), 0, self.now);
+        let status_version = &|_: &Name| self.status_version;
+        let entry =
+            decide(&self.team, input, &Context { limits: &Limits::default(), epoch: 0, now: self.now, status_version });
         self.team.apply(&entry);
         self.journal.push(entry.clone());
         entry
@@ -65,6 +71,14 @@ impl Play {
 
     fn apply(&mut self, yaml: &str) -> Result<(), Refusal> {
         self.input("", Request::Control(Order::Apply(roster(yaml)))).verdict.refusal.map_or(Ok(()), Err)
+    }
+
+    fn order(&mut self, order: Order) -> Entry {
+        self.input("", Request::Control(order))
+    }
+
+    fn attempt(&mut self, member: &str, action: Action) -> Result<Seq, Refusal> {
+        self.act(member, "", action).verdict.accepted()
     }
 
     fn act(&mut self, member: &str, key: &str, action: Action) -> Entry {

@@ -23,24 +23,29 @@ use crate::{
 /// Enough for the topics of a thousand members.
 const PROVISION_PATIENCE: Duration = Duration::from_secs(300);
 
-/// Creates or updates a team, and returns once it can be used. Members that the file no longer lists are retired.
+/// Creates or updates a team, and returns once it can be used. Members that the file no longer lists are retired, except
+/// spawned ones.
 #[utoipa::path(post, path = "/v1/admin/teams", request_body = TeamFile, responses((status = OK, body = Applied)))]
 pub async fn apply(State(gateway): State<Shared>, _: Admin, Body(file): Body<TeamFile>) -> ApiResult<Json<Applied>> {
     let bus = gateway.bus()?;
     let parsed = team::file::parse(&file.yaml, &bus.settings().limits);
     let (team, roster) = parsed.map_err(|invalid| Cause::Invalid.because(invalid.to_string()))?;
     let is_new = !gateway.teams.is_listed(&team);
-    let before =
-        if is_new { Arc::default() } else { gateway.teams.loaded(&team).await?.replica().team.roster().clone() };
-    let (added, retired) = (only_in(&roster, &before), only_in(&before, &roster));
+    let (mut before, mut after) = (Arc::default(), roster.clone());
+    if !is_new {
+        let view = gateway.teams.loaded(&team).await?;
+        let state = &view.replica().team;
+        (before, after) = (state.roster().clone(), state.keeping_spawned(after));
+    }
+    let (added, retired) = (only_in(&after, &before), only_in(&before, &after));
     if !file.dry_run {
         if is_new {
             announce(bus, &team).await?;
         }
         let view = gateway.teams.loaded(&team).await?;
-        provisioned(&view, order(&view, Order::Apply(roster.clone())).await?).await?;
+        provisioned(&view, order(&view, Order::Apply(roster)).await?).await?;
     }
-    Ok(Json(Applied { team, roster, added, retired }))
+    Ok(Json(Applied { team, roster: after, added, retired }))
 }
 
 /// Makes the topics that a team needs before its first command, and tells the services about it.
@@ -81,7 +86,7 @@ pub async fn issue(
     let credential =
         Credential { member: request.member, hash, read_only: request.read_only, kafka_user: kafka_user.clone() };
     let issued = order(&view, Order::Issue(credential)).await?;
-    let token = auth::token(&team, &member, issued, &secret);
+    let token = auth::token(&team, member.kind, issued, &secret);
 
     let mut kafka = None;
     if let Some(user) = kafka_user {
@@ -98,12 +103,12 @@ pub async fn issue(
 pub async fn revoke(State(gateway): State<Shared>, _: Admin, Body(who): Body<MemberRef>) -> ApiResult<Json<Accepted>> {
     gateway.bus()?;
     let view = gateway.teams.choose(who.team.as_ref(), Some(&who.member)).await?;
-    let id = order(&view, Order::Revoke(Revocation { member: who.member })).await?;
+    let id = order(&view, Order::Revoke(Revocation { member: who.member, only: None })).await?;
     provisioned(&view, id).await?;
-    Ok(Json(Accepted { id }))
+    Ok(Json(id.into()))
 }
 
-async fn order(view: &View, order: Order) -> ApiResult<Seq> {
+pub async fn order(view: &View, order: Order) -> ApiResult<Seq> {
     let control = Control { key: Key::fresh(), order };
     let verdict = view.verdicts.expect(None, &control.key);
     view.writer.send(&view.team.topics.control(), &control)?;
@@ -111,7 +116,7 @@ async fn order(view: &View, order: Order) -> ApiResult<Seq> {
 }
 
 /// Waits until Kafka has the topics and ACLs for entry `seq`.
-async fn provisioned(view: &View, seq: Seq) -> ApiResult<()> {
+pub async fn provisioned(view: &View, seq: Seq) -> ApiResult<()> {
     let mut listing = view.team.listing.clone();
     let listed = async { drop(listing.wait_for(|listing| listing.seq >= seq).await) };
     view.hear_from("router about topics and ACLs", PROVISION_PATIENCE, listed).await

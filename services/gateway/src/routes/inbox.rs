@@ -4,15 +4,15 @@ use std::time::{Duration, Instant};
 
 use axum::Json;
 use protocol::{
-    Action, Cause, MarkShown, MemberKind,
+    Action, Cause, MarkShown,
     api::{Accepted, Inbox, InboxQuery},
 };
 
 use crate::{
     auth::Session,
+    context::{check_budget, mail},
     error::ApiResult,
     extract::{Body, Key, Query},
-    frame,
 };
 
 /// How often a wait looks for mail whose lease has run out.
@@ -41,17 +41,12 @@ async fn wait_for_mail(session: &Session, query: &InboxQuery, lease: bool) -> Ap
     let wait = Some(query.wait.unwrap_or(0.0)).filter(|wait| (0.0..=InboxQuery::LONGEST_WAIT).contains(wait));
     let wait =
         wait.ok_or_else(|| Cause::Invalid.because(format!("wait must be 0 to {} seconds", InboxQuery::LONGEST_WAIT)))?;
-    if query.budget.is_some_and(|budget| budget < frame::SMALLEST_BUDGET) {
-        return Err(Cause::Invalid
-            .because(format!("the budget must be at least {} tokens", frame::SMALLEST_BUDGET))
-            .into());
-    }
+    query.budget.map(check_budget).transpose()?;
     let deadline = Instant::now() + Duration::from_secs_f64(wait);
-    let mut bell = session.view.bell(&session.member);
+    let (mut bell, _listener) = (session.view.bell(&session.member), (wait > 0.0).then(|| session.listen()));
     loop {
-        let inbox = collect(session, query, lease);
         let left = deadline.saturating_duration_since(Instant::now());
-        if !inbox.messages.is_empty() || left.is_zero() {
+        if let Some(inbox) = collect(session, query, lease, left.is_zero()) {
             return Ok(Json(inbox));
         }
         let _ = tokio::time::timeout(left.min(RECHECK), bell.changed()).await;
@@ -59,24 +54,31 @@ async fn wait_for_mail(session: &Session, query: &InboxQuery, lease: bool) -> Ap
     }
 }
 
-fn collect(session: &Session, query: &InboxQuery, lease: bool) -> Inbox {
-    let (mut messages, reader) = {
+/// The mail, if some of it ends a wait or the wait is over.
+fn collect(session: &Session, query: &InboxQuery, lease: bool, is_over: bool) -> Option<Inbox> {
+    let mut messages: Vec<_> = {
         let team = &session.view.replica().team;
         let mail = team.mail().most_urgent_first(&session.member).into_iter();
-        let wanted = mail.filter(|message| query.kind.is_none_or(|kind| kind == message.kind));
-        (
-            wanted.cloned().collect::<Vec<_>>(),
-            team.roster().member(&session.member).map_or(MemberKind::Agent, |member| member.kind),
-        )
+        mail.filter(|message| query.kind.is_none_or(|kind| kind == message.kind)).cloned().collect()
     };
-    let (now, mut all_leases) = (Instant::now(), session.view.leases.lock());
-    let leases = all_leases.entry(session.member.clone()).or_default();
-    messages.retain(|message| !(lease && leases.holds(message.id, now)));
-
-    let (fitting, text) = query.budget.map(|budget| frame::within(budget, &messages, reader)).unzip();
-    let more = messages.split_off(fitting.unwrap_or(messages.len())).len();
-    if lease {
-        leases.grant(messages.iter().map(|message| message.id), now);
+    let (now, mut readers) = (Instant::now(), session.view.attention.lock());
+    let attention = readers.entry(session.member.clone()).or_default();
+    messages.retain(|message| !(lease && attention.is_leased(message.id, now)));
+    let only_waking = query.waking == Some(true);
+    if !is_over
+        && !messages.iter().any(|mail| if only_waking { mail.wakes(&session.member) } else { !mail.is_routine() })
+    {
+        return None;
     }
-    Inbox { messages, more, text }
+    let inbox = match query.budget {
+        Some(budget) => {
+            let mail::Fitting { text, messages, rest } = mail::within(budget, messages, session.kind);
+            Inbox { messages, more: rest.len(), text: Some(text) }
+        }
+        None => Inbox { messages, more: 0, text: None },
+    };
+    if lease {
+        attention.lease(inbox.messages.iter().map(|message| message.id), now);
+    }
+    Some(inbox)
 }

@@ -10,22 +10,14 @@ use axum::{
 };
 use bus::Journal;
 use protocol::{
-    Entry, Event, Member, Name, Seq,
+    Entry, Event, Member, Name, Revocation, Seq, Tier, Watching,
     api::{Happening, LogLine, LogQuery},
 };
 use team::Team;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::OwnedSemaphorePermit;
 
-use crate::{
-    Shared,
-    auth::Caller,
-    error::{ApiResult, unavailable},
-    extract::Query,
-    view::View,
-};
+use crate::{Shared, auth::Caller, error::ApiResult, extract::Query, view::View};
 
-/// Each reading has a Kafka consumer of its own.
-const READINGS_EACH: usize = 16;
 const RECHECK: Duration = Duration::from_secs(1);
 
 /// The audit trail as JSON Lines, oldest first.
@@ -38,11 +30,7 @@ const RECHECK: Duration = Duration::from_secs(1);
 )]
 pub async fn read(State(gateway): State<Shared>, caller: Caller, Query(query): Query<LogQuery>) -> ApiResult<Response> {
     let view = caller.view(&gateway, query.team.as_ref()).await?;
-    let reader = if let Caller::Member(session) = &caller { Some(session.member.clone()) } else { None };
-    let readings =
-        view.log_readings.lock().entry(reader).or_insert_with(|| Semaphore::new(READINGS_EACH).into()).clone();
-    let busy = |_| unavailable(format!("one reader can have at most {READINGS_EACH} readings of the log open"));
-    let permit = readings.try_acquire_owned().map_err(busy)?;
+    let permit = view.start_reading(caller.member())?;
     let after = query.after.unwrap_or(0).max(query.id.map_or(0, |id| id.saturating_sub(1)));
     let (start, now) = {
         let replica = view.replica();
@@ -153,7 +141,20 @@ fn lines(entry: &Entry) -> Vec<LogLine> {
                 )
             }
             Event::Issued(credential) => about(Happening::Admin, &credential.member, "issued a token".into()),
-            Event::Revoked(revocation) => about(Happening::Admin, &revocation.member, "revoked all tokens".into()),
+            Event::Revoked(Revocation { member, only }) => about(
+                Happening::Admin,
+                member,
+                if only.is_some() { "gave up a token" } else { "revoked all tokens" }.into(),
+            ),
+            Event::Invited(invitation) => about(Happening::Admin, &invitation.member, "made an invitation".into()),
+            Event::Joined(member) => about(Happening::Admin, &member.name, format!("spawned as: {}", member.role)),
+            Event::Left(departure) => about(Happening::Admin, &departure.member, "retired".into()),
+            Event::Watched(Watching { target, tier, .. }) => {
+                line(Happening::Admin, &[], format!("watches {target}: {}", tier.map_or("off", Tier::as_str)))
+            }
+            Event::Sighted(sighting) => about(Happening::Presence, &sighting.member, sighting.presence.to_string()),
+            Event::Noticed(notice) => line(Happening::Notice, &notice.to, notice.text.clone()),
+            Event::Redeemed(_) | Event::Heeded(_) => continue,
             Event::Rejected(rejection) => about(Happening::Refused, &rejection.member, rejection.reason.clone()),
         });
     }

@@ -35,8 +35,7 @@ impl Session {
 
     pub async fn command(&self, Key(key): Key, action: Action) -> ApiResult<Json<Accepted>> {
         let verdict = self.submit(&Command { key, action })?.answer();
-        let id = self.view.hear_from("router", VERDICT_PATIENCE, verdict).await?.accepted()?;
-        Ok(Json(Accepted { id }))
+        Ok(Json(self.view.hear_from("router", VERDICT_PATIENCE, verdict).await?.try_into()?))
     }
 }
 
@@ -66,7 +65,7 @@ pub async fn acknowledge(session: Session, key: Key, Path(id): Path<Seq>) -> Api
 /// How far a message that I sent has come with each recipient.
 #[utoipa::path(get, path = "/v1/messages/{id}/receipts", params(("id" = i64, Path)), responses((status = OK, body = Vec<Progress>)))]
 pub async fn receipts(session: Session, Path(id): Path<Seq>) -> ApiResult<Json<Vec<Progress>>> {
-    let progress = session.view.replica().team.progress(&session.member, id);
+    let progress = session.view.replica().team.progress(&session.member, id, bus::now());
     if progress.is_empty() {
         let cause = format!("{id} is not a recent message that {} sent; only a sender gets receipts", session.member);
         return Err(Cause::NotFound.because(cause).into());

@@ -25,7 +25,7 @@ pub async fn recall(session: Session, Body(recall): Body<Recall>) -> ApiResult<J
     Ok(Json(ask(&session, MemoryTask::Recall(recall)).await?.hits))
 }
 
-async fn ask(Session { view, member, .. }: &Session, task: MemoryTask) -> ApiResult<MemoryAnswer> {
+pub async fn ask(Session { view, member, .. }: &Session, task: MemoryTask) -> ApiResult<MemoryAnswer> {
     task.check()?;
     let request = MemoryRequest { key: Key::fresh(), task, via_gateway: true };
     let answer = view.answers.expect(Some(member), &request.key);

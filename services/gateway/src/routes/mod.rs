@@ -1,11 +1,15 @@
 //! Every route, and the OpenAPI description made from them.
 
 mod admin;
+mod awareness;
+mod feed;
 mod health;
 mod inbox;
 mod log;
 mod mail;
-mod memory;
+mod mcp;
+mod members;
+pub mod memory;
 mod status;
 mod stream;
 
@@ -15,7 +19,7 @@ use axum::{
     http::{Method, StatusCode},
     middleware::{self, Next},
     response::Response,
-    routing::get,
+    routing::{any, get},
 };
 use protocol::{
     Cause, Command,
@@ -35,7 +39,7 @@ use crate::{Shared, error::ApiError, registry};
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Sideband", description = "Messages, status and memory for teams of agents."),
-    components(schemas(Failure, Command, ServerFrame, protocol::Kind, protocol::Name)),
+    components(schemas(Failure, Command, ServerFrame, protocol::Kind, protocol::Name, protocol::Tier)),
     security(("token" = [])),
 )]
 struct Api;
@@ -52,6 +56,19 @@ pub fn router(gateway: Shared) -> Router {
         .routes(routes!(stream::open))
         .routes(routes!(status::publish))
         .routes(routes!(status::board))
+        .routes(routes!(status::history))
+        .routes(routes!(status::masking))
+        .routes(routes!(awareness::hear))
+        .routes(routes!(awareness::brief))
+        .routes(routes!(awareness::team_block))
+        .routes(routes!(awareness::watches, awareness::watch))
+        .routes(routes!(mcp::list))
+        .routes(routes!(mcp::call))
+        .routes(routes!(members::invite))
+        .routes(routes!(members::join))
+        .routes(routes!(members::leave))
+        .routes(routes!(members::spawn))
+        .routes(routes!(members::retire))
         .routes(routes!(memory::remember))
         .routes(routes!(memory::recall))
         .routes(routes!(log::read))
@@ -68,6 +85,8 @@ pub fn router(gateway: Shared) -> Router {
     let (api, limit) = (Json(completed(api)), gateway.settings.bus.limits.command_bytes);
     router
         .route("/openapi.json", get(async move || api))
+        .route("/join", get(members::explain))
+        .route("/mcp", any(mcp::serve))
         .fallback(async || ApiError(Cause::NotFound.because("there is no such route; /openapi.json lists them")))
         .method_not_allowed_fallback(async |method: Method| {
             let refusal = ApiError(Cause::Invalid.because(format!("this route does not take {method}")));

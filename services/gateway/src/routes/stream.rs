@@ -1,4 +1,4 @@
-//! The WebSocket: mail pushed as it arrives, and commands without waiting for each verdict.
+//! The WebSocket: mail and statuses pushed as they arrive, and commands without waiting for each verdict.
 
 use std::time::Duration;
 
@@ -6,16 +6,20 @@ use axum::{
     extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code, rejection::WebSocketUpgradeRejection},
     response::Response,
 };
-use futures::{FutureExt, SinkExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
+use futures::{
+    FutureExt, SinkExt, StreamExt,
+    future::{BoxFuture, OptionFuture},
+    stream::FuturesOrdered,
+};
 use protocol::{
     Cause, Command, Refusal, Seq,
-    api::{PING_INTERVAL, ServerFrame, StreamQuery},
+    api::{Accepted, PING_INTERVAL, ServerFrame, StreamQuery},
     text::clip,
 };
 use serde::Deserialize;
 use tokio::time::{Instant, interval_at};
 
-use super::mail::VERDICT_PATIENCE;
+use super::{feed::Feed, mail::VERDICT_PATIENCE};
 use crate::{
     auth::Session,
     error::{ApiError, ApiResult, unavailable},
@@ -43,7 +47,10 @@ pub async fn open(
     Ok(upgrade.max_message_size(largest).read_buffer_size(16 << 10).on_upgrade(async move |mut socket| {
         let open = metrics::gauge!("sideband_open_streams");
         open.increment(1);
-        if let Err(error) = (Stream { session, cursor, pending: FuturesOrdered::new() }).serve(&mut socket).await {
+        let (_listener, feed) =
+            (cursor.and_then(|_| session.listen()), (query.statuses == Some(true)).then(|| Feed::new(&session)));
+        if let Err(error) = (Stream { session, cursor, feed, pending: FuturesOrdered::new() }).serve(&mut socket).await
+        {
             let close = CloseFrame { code: close_code::AWAY, reason: error.0.code.as_str().into() };
             let _ = tokio::time::timeout(Duration::from_secs(1), socket.send(Message::Close(Some(close)))).await;
         }
@@ -55,6 +62,7 @@ struct Stream {
     session: Session,
     /// The last message pushed; none if the client wants no mail.
     cursor: Option<Seq>,
+    feed: Option<Feed>,
     pending: FuturesOrdered<BoxFuture<'static, ServerFrame>>,
 }
 
@@ -83,12 +91,14 @@ impl Stream {
                     [verdict].into_iter().chain(ready).map(text).collect()
                 }
                 _ = bell.changed() => {
-                    let mail = self.mail();
-                    if mail.len() == BATCH {
+                    let mut frames = self.mail();
+                    if frames.len() == BATCH {
                         bell.mark_changed();
                     }
-                    mail
+                    frames.extend(self.feed.iter_mut().flat_map(Feed::team_news).map(text));
+                    frames
                 }
+                Some(frames) = OptionFuture::from(self.feed.as_mut().map(Feed::next)) => frames.into_iter().map(text).collect(),
                 _ = pings.tick() => {
                     // Closing says that the outcome is unknown, and that the client should send again with its keys.
                     if self.pending.is_empty() {
@@ -115,7 +125,7 @@ impl Stream {
         let json = frame.into_data();
         let submitted = strict_json::<Command>(&json).map_err(ApiError);
         let answer = match submitted.and_then(|command| Ok((self.session.submit(&command)?, command.key))) {
-            Ok((verdict, key)) => verdict.answer().map(|verdict| answer(key, verdict.accepted())).boxed(),
+            Ok((verdict, key)) => verdict.answer().map(|verdict| answer(key, verdict.try_into())).boxed(),
             Err(error) if error.0.code == Cause::Unavailable => return Err(error),
             Err(error) => std::future::ready(answer(key_of(&json), Err(error.0))).boxed(),
         };
@@ -134,9 +144,9 @@ impl Stream {
     }
 }
 
-fn answer(key: String, verdict: Result<Seq, Refusal>) -> ServerFrame {
+fn answer(key: String, verdict: Result<Accepted, Refusal>) -> ServerFrame {
     match verdict {
-        Ok(id) => ServerFrame::Accepted { key, id },
+        Ok(Accepted { id, notice }) => ServerFrame::Accepted { key, id, notice },
         Err(error) => ServerFrame::Refused { key, error },
     }
 }

@@ -1,0 +1,86 @@
+//! `hook`: what a harness calls between a model's steps. One request publishes what the agent did, and brings back what
+//! it should hear. Whatever goes wrong, the agent's own work goes on.
+
+mod event;
+mod lineage;
+mod notes;
+mod outcome;
+mod session;
+mod wake;
+
+use std::{path::Path, time::Duration};
+
+use anyhow::{Context, Result, anyhow};
+use clap::Args;
+use client::Client;
+use protocol::{
+    api::{Heard, Moment},
+    text::inert,
+};
+use serde_json::{Value, json};
+use tokio::time::{Instant, timeout, timeout_at};
+
+use self::{event::Event, notes::Note};
+pub use self::{notes::Notes, wake::keep_waking_codex};
+use crate::{connect, harness::Harness, input, output::print};
+
+/// Set by `run`: the id of one life of an agent.
+pub const RUN: &str = "SIDEBAND_RUN";
+
+#[derive(Args)]
+pub struct HookArgs {
+    harness: Harness,
+    /// For Claude Code's asyncRewake: wait until the idle agent has mail, then exit with 2
+    #[arg(long)]
+    wait: bool,
+    /// How long to wait for the gateway
+    #[arg(long, env = "SIDEBAND_HOOK_MS", value_name = "MILLISECONDS", default_value_t = 250)]
+    patience: u32,
+}
+
+pub async fn run(HookArgs { harness, wait, patience }: HookArgs) -> Result<()> {
+    let payload = input::file(Path::new("-"), input::SMALL);
+    // A human's token may be in any shell, and no model is to drain that human's mail.
+    let Some(login) = connect::login()?.filter(|login| login.is_agent()) else { return Ok(()) };
+    let (patience, started) = (Duration::from_millis(patience.into()), Instant::now());
+    let payload: Value = serde_json::from_str(&payload?).context("stdin is not a hook's JSON")?;
+    let event = Event::new(harness, &payload, connect::variable(RUN))?;
+    let (client, notes) = (login.client()?, event.notes(&login)?);
+    if event.run.is_some() && lineage::is_nested(&notes) {
+        return Ok(());
+    }
+    if wait {
+        return wake::wake_claude(&client, &notes).await;
+    }
+
+    let (moment, steps) = session::begin(&event, &notes);
+    let heard = timeout_at(started + patience, client.hear(moment, steps)).await;
+    let heard = heard.map_err(|_| anyhow!("no answer in {} ms", patience.as_millis())).and_then(|heard| Ok(heard?));
+    session::end(&event, &notes, moment, heard.as_ref().ok());
+    match heard {
+        Ok(heard) => tell(&event, &client, heard, moment, patience).await,
+        // At other moments a harness shows nothing.
+        Err(error) if moment != Moment::Busy && notes.add(Note::Outage) => {
+            let cause = inert(&error.to_string());
+            print(&json!({ "systemMessage": format!("Sideband is out of reach; mail waits. ({cause})") }).to_string())
+        }
+        Err(_) => Ok(()),
+    }
+}
+
+/// Prints before it marks anything as shown, so that a crash can repeat a message but never skip one.
+async fn tell(event: &Event<'_>, client: &Client, heard: Heard, moment: Moment, patience: Duration) -> Result<()> {
+    let Heard { text, ids, .. } = heard;
+    if text.is_empty() {
+        return Ok(());
+    }
+    let answer = match (moment, event.harness) {
+        (Moment::Stop | Moment::Idle, Harness::Gemini) => json!({ "decision": "deny", "reason": text }),
+        (Moment::Stop | Moment::Idle, _) => json!({ "decision": "block", "reason": text }),
+        _ => json!({ "hookSpecificOutput": { "hookEventName": event.name, "additionalContext": text } }),
+    };
+    print(&format!("{answer}\n"))?;
+    // The harness uses the answer only if the hook succeeds.
+    let _ = timeout(patience, client.mark_shown(&ids)).await;
+    Ok(())
+}

@@ -1,0 +1,93 @@
+//! What admins and services ask of the router.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Millis, Name, Position, Presence, Roster, words};
+
+/// A record on a team's control topic, which only services can write.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Control {
+    pub key: String,
+    pub order: Order,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Order {
+    Apply(Roster),
+    Issue(Credential),
+    Revoke(Revocation),
+    Reject(Rejection),
+    Invite(Invitation),
+    Redeem(Redemption),
+    Sight(Sighting),
+    Warn(Warning),
+}
+
+/// A member's right to connect. The secret itself is never stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Credential {
+    pub member: Name,
+    /// SHA-256 of the secret, in hex.
+    pub hash: String,
+    pub read_only: bool,
+    /// The Kafka user that the secret also opens, if any.
+    pub kafka_user: Option<String>,
+}
+
+/// Ends a member's credentials.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Revocation {
+    pub member: Name,
+    /// The hash of the one to end; if absent, all of them and its invitations.
+    pub only: Option<String>,
+}
+
+/// A member's record that another service could not use, so that the member gets a receipt for it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rejection {
+    pub member: Name,
+    pub reason: String,
+}
+
+/// The right to one credential.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Invitation {
+    pub member: Name,
+    /// SHA-256 of the secret, in hex.
+    pub hash: String,
+    pub expires_at: Millis,
+}
+
+/// Uses an invitation up for a credential. Both are named by their hashes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Redemption {
+    pub invitation: String,
+    pub credential: String,
+}
+
+/// A change in a member's presence, from the summarizer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    pub member: Name,
+    pub presence: Presence,
+    pub wakeable: bool,
+    /// The place in its activity, which orders sightings.
+    pub position: Position,
+}
+
+words! {
+    /// Why an agent does not hear its team.
+    Trouble {
+        /// It is alive, and leaves its mail unread.
+        Unread = "unread",
+        /// What it subscribes to keeps overflowing its budget.
+        Overflow = "overflow",
+    }
+}
+
+/// Asks the router to tell those concerned, unless they have been told.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Warning {
+    pub about: Name,
+    pub trouble: Trouble,
+}

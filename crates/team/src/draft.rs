@@ -1,0 +1,55 @@
+//! What a message must be like, whoever sends it.
+
+use protocol::{Cause, Draft, Expects, Limits, Payload, Refusal, Verb, text::clip};
+use serde::de::IgnoredAny;
+
+pub(crate) fn check(draft: &Draft, limits: &Limits) -> Result<(), Refusal> {
+    let particular = [
+        ("reply_to", draft.reply_to.is_some(), Verb::Reply),
+        ("channel", draft.channel.is_some(), Verb::Post),
+        ("event_type", draft.event_type.is_some(), Verb::Post),
+        ("severity", draft.severity.is_some(), Verb::Alert),
+        ("alert_key", draft.alert_key.is_some(), Verb::Alert),
+    ];
+    if let Some((field, _, verb)) = particular.iter().find(|(_, given, verb)| *given && *verb != draft.verb) {
+        return Err(Cause::Invalid.because(format!("{field} belongs to `{verb}`, not `{}`", draft.verb)));
+    }
+    if draft.verb == Verb::Alert && draft.expects == Expects::Reply {
+        return Err(Cause::Invalid.because("an alert is never answered; expect an ack instead"));
+    }
+    if draft.text.trim().is_empty() && draft.payload.is_none() {
+        return Err(Cause::Invalid.because("the message is empty"));
+    }
+    draft.event_type.iter().try_for_each(|event_type| check_event_word(event_type))?;
+    draft.payload.iter().try_for_each(|payload| check_payload(payload, limits.json_depth))
+}
+
+/// An event type is shown in a message's frame, so it is held to one plain word.
+pub(crate) fn check_event_word(word: &str) -> Result<(), Refusal> {
+    let plain = |character: char| character.is_alphanumeric() || "._-:/".contains(character);
+    if (1..=128).contains(&word.len()) && word.chars().all(plain) {
+        return Ok(());
+    }
+    let word = clip(word, 80);
+    Err(Cause::Invalid.because(format!("{word:?} is not an event type: use up to 128 letters, digits and . _ - : /")))
+}
+
+fn check_payload(Payload(json): &Payload, deepest: usize) -> Result<(), Refusal> {
+    // Skipping a value checks its syntax without recursion, so any depth is safe to measure afterwards.
+    serde_json::from_str::<IgnoredAny>(json)
+        .map_err(|error| Cause::Invalid.because(format!("the payload is not JSON: {error}")))?;
+    let (mut depth, mut in_string, mut bytes) = (0, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => depth += 1,
+            b']' | b'}' if !in_string => depth -= 1,
+            _ => {}
+        }
+        if depth > deepest {
+            return Err(Cause::TooLarge.because(format!("the payload nests deeper than max-json-depth ({deepest})")));
+        }
+    }
+    Ok(())
+}
