@@ -1,0 +1,202 @@
+"""Requests to the gateway, and what their failures mean."""
+
+import asyncio
+import json
+import time
+import uuid
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import aiohttp
+from yarl import URL
+
+from ._json import encode, parse
+from .errors import SidebandError
+from .results import Accepted
+
+# Longer than the gateway itself waits for a router.
+PATIENCE = 30.0
+RETRY_PAUSE = 0.1
+_CONNECT_PATIENCE = 5.0
+# How long a command whose connection broke is tried again.
+_RETRY_WINDOW = 10.0
+# The gateway pings every 5 s.
+_SOCKET_SILENCE = 15.0
+_SMALLEST_SIZE_LIMIT = 1 << 20
+
+Query = Mapping[str, str | float | None]
+Socket = aiohttp.ClientWebSocketResponse
+
+
+def new_key() -> str:
+    return uuid.uuid4().hex
+
+
+def segment(name: object) -> str:
+    """A name as one segment of a path, whatever it holds."""
+    return quote(str(name), safe="")
+
+
+class Connection:
+    """A pool of connections to a gateway under one token. It always reads its own writes."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self.url = _checked(url)
+        token = token.strip()
+        if not (token.isascii() and token.isprintable()):
+            raise SidebandError("invalid", "the token has characters that no token has")
+        self.seen = 0
+        self.is_closed = False
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self._authorization = f"Bearer {token}"
+        self._size_limit = _SMALLEST_SIZE_LIMIT
+        self._session: aiohttp.ClientSession | None = None
+
+    def see(self, seq: int) -> None:
+        self.seen = max(self.seen, seq)
+
+    async def get(self, path: str, query: Query | None = None) -> Any:
+        return await self.request("GET", path, query)
+
+    async def post(self, path: str, body: object, patience: float = PATIENCE) -> Any:
+        return await self.request("POST", path, body=await self._sendable(body), patience=patience)
+
+    async def command(self, path: str, body: object = None, key: str | None = None) -> Accepted:
+        """If the connection breaks before the verdict, the key makes it safe to ask again."""
+        key = new_key() if key is None else key
+        if not key.isprintable():
+            raise SidebandError("invalid", "a key cannot hold control characters")
+        encoded = await self._sendable(body)
+        deadline, in_doubt = time.monotonic() + _RETRY_WINDOW, False
+        while True:
+            try:
+                accepted = parse(Accepted, await self.request("POST", path, body=encoded, key=key))
+            except SidebandError as error:
+                in_doubt = in_doubt or error.code == "unknown"
+                if not (in_doubt and error.is_transient):
+                    raise
+                if time.monotonic() >= deadline:
+                    raise SidebandError("unknown", f"{error}; it is safe to retry with the key {key}") from None
+                await asyncio.sleep(RETRY_PAUSE)
+            else:
+                self.see(accepted.id)
+                return accepted
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        query: Query | None = None,
+        *,
+        body: bytes | None = None,
+        key: str | None = None,
+        patience: float = PATIENCE,
+    ) -> Any:
+        headers = self._headers()
+        if body is not None:
+            headers["content-type"] = "application/json"
+        if key is not None:
+            headers["idempotency-key"] = key
+        url = self._address(path, query)
+        # The library's errors are never chained, since they hold the request's headers.
+        try:
+            async with (
+                asyncio.timeout(patience),
+                self._pool().request(method, url, data=body, headers=headers, allow_redirects=False) as response,
+            ):
+                answer = await response.read()
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            raise self._unreachable(error) from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise SidebandError("unknown", f"the connection to {self.url} broke: {_cause(error)}") from None
+        self._size_limit = int(response.headers.get("sideband-max-command-bytes", self._size_limit))
+        if response.status >= 300:
+            raise self._refusal(response.status, answer)
+        return self.decode(answer)
+
+    async def open_socket(self, query: Query) -> Socket:
+        # A refused handshake loses its body, so a plain request learns any cause first, and the size limit too.
+        await self.get("/v1/me")
+        url, silence = self._address("/v1/stream", query), aiohttp.ClientWSTimeout(_SOCKET_SILENCE, ws_close=1.0)
+        try:
+            async with asyncio.timeout(PATIENCE):
+                return await self._pool().ws_connect(url, headers=self._headers(), timeout=silence, max_msg_size=0)
+        except (aiohttp.ClientError, OSError) as error:
+            raise self._unreachable(error) from None
+
+    def decode(self, answer: str | bytes) -> Any:
+        try:
+            return json.loads(answer)
+        except ValueError as error:
+            raise SidebandError("unreadable", f"{self.url} did not answer as a gateway does: {error}") from None
+
+    def check_size(self, command: bytes) -> None:
+        if len(command) > self._size_limit:
+            raise SidebandError("too_large", f"the command is larger than max-command-bytes ({self._size_limit})")
+
+    async def close(self) -> None:
+        self.is_closed = True
+        if self._session:
+            await self._session.close()
+
+    async def _sendable(self, body: object) -> bytes:
+        encoded = encode(body)
+        # A gateway hangs up on a body that is too large, often before its refusal can be read.
+        if len(encoded) > self._size_limit:
+            await self.get("/v1/me")
+            self.check_size(encoded)
+        return encoded
+
+    def _pool(self) -> aiohttp.ClientSession:
+        if self.is_closed:
+            raise SidebandError("invalid", "the client is closed")
+        if self._session is None:
+            self.loop = asyncio.get_running_loop()
+            self._session = aiohttp.ClientSession(
+                # Sockets and waits for mail hold their connections, and must not starve other requests.
+                connector=aiohttp.TCPConnector(limit=0),
+                timeout=aiohttp.ClientTimeout(connect=_CONNECT_PATIENCE),
+                # A proxy named in the environment would read the token.
+                trust_env=False,
+            )
+        return self._session
+
+    def _headers(self) -> dict[str, str]:
+        return {"authorization": self._authorization, "sideband-seen": str(self.seen)}
+
+    def _address(self, path: str, query: Query | None) -> URL:
+        given = {
+            name: str(value).lower() if isinstance(value, bool) else value
+            for name, value in (query or {}).items()
+            if value is not None
+        }
+        return URL(f"{self.url}{path}?{urlencode(given)}", encoded=True)
+
+    def _refusal(self, status: int, answer: bytes) -> SidebandError:
+        """The gateway's own refusal or, from something in front of it, what the status says."""
+        try:
+            refusal = json.loads(answer)["error"]
+            return SidebandError(refusal["code"], refusal["message"])
+        except (ValueError, LookupError, TypeError):
+            return SidebandError("unknown" if status >= 500 else "invalid", f"{self.url} answered {status}")
+
+    def _unreachable(self, error: Exception) -> SidebandError:
+        return SidebandError("unavailable", f"cannot reach the gateway at {self.url}: {_cause(error)}")
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientConnectorError):
+        error = error.os_error
+    return str(error) or "no answer in time"
+
+
+def _checked(typed: str) -> str:
+    try:
+        url = URL(typed.strip())
+    except ValueError:
+        url = URL()
+    if url.scheme not in ("http", "https") or not url.host or url.user or url.password or url.query or url.fragment:
+        # Not quoted: it may be a token in the wrong place.
+        raise SidebandError("invalid", "the gateway's address must look like http://host:7420 or https://host")
+    return str(url).rstrip("/")

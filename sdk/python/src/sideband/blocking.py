@@ -1,0 +1,199 @@
+"""The client and its streams without `await`. Each is its async twin, run on a background thread."""
+
+import atexit
+import functools
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from concurrent.futures import Future
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+
+from ._background import Background
+from ._environment import url_and_token
+from .awareness import AsyncAwareness
+from .client import AsyncClient
+from .drafts import Draft
+from .errors import SidebandError
+from .pipeline import WINDOW, AsyncPipeline, Submitted
+from .results import Accepted, Message
+from .steps import Step, Summarize
+from .subscription import AsyncSubscription
+from .task import Task
+from .view import Snapshot, TeamView
+
+A = TypeVar("A", AsyncClient, AsyncSubscription, AsyncPipeline, AsyncAwareness)
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class _Blocking(Generic[A]):
+    def __init__(self, twin: A, background: Background) -> None:
+        self._twin: A = twin
+        self._background = background
+        background.run(twin.__aenter__())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if not self._background.is_inherited:
+            self._background.run(self._twin.close())
+
+
+def _blocking(method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]) -> Callable[Concatenate[Any, P], T]:
+    @functools.wraps(method)
+    def call(self: _Blocking[Any], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self._background.run(method(self._twin, *args, **kwargs))
+
+    return call
+
+
+class Subscription(_Blocking[AsyncSubscription]):
+    """An `AsyncSubscription` for one reading thread. Mail that has already arrived costs no change of thread."""
+
+    @property
+    def cursor(self) -> int:
+        """The id of the last message given out."""
+        return self._twin.cursor
+
+    def next(self, timeout: float | None = None) -> Message:
+        """Waits for a message through any outage, unless the token no longer holds."""
+        if not self._twin._buffer:
+            self._background.run(self._twin._fill(timeout))
+        return self._twin._pop()
+
+    def batch(self, timeout: float | None = None) -> list[Message]:
+        """The next message, and all that have already arrived behind it."""
+        return [self.next(timeout), *self._twin._pop_all()]
+
+    def __iter__(self) -> Iterator[Message]:
+        try:
+            while True:
+                yield self.next()
+        except SidebandError:
+            if not self._twin._is_closed:
+                raise
+
+
+class Pipeline(_Blocking[AsyncPipeline]):
+    """An `AsyncPipeline`. Leaving its `with` block normally waits for every verdict; `close` gives up on them."""
+
+    def __init__(self, twin: AsyncPipeline, background: Background) -> None:
+        super().__init__(twin, background)
+        self._window = threading.Semaphore(WINDOW)
+
+    def submit(self, draft: Draft) -> Future[Accepted]:
+        """Queues a message and gives its future verdict. It waits only while too many have no verdict yet."""
+        self._background.check_may_wait()
+        frame = self._twin._frame(draft)
+        self._window.acquire()
+        verdict: Future[Accepted] = Future()
+        self._background.loop.call_soon_threadsafe(self._twin._enqueue, Submitted(frame, verdict, self._window.release))
+        return verdict
+
+    flush = _blocking(AsyncPipeline.flush)
+
+    def __exit__(self, *error: object) -> None:
+        self._background.run(self._twin.__aexit__(*error))
+
+
+class Awareness(_Blocking[AsyncAwareness], TeamView):
+    """An `AsyncAwareness`, which any thread may read."""
+
+    changed = _blocking(AsyncAwareness.changed)
+    wait_until = _blocking(AsyncAwareness.wait_until)
+
+    def _snapshot(self) -> Snapshot:
+        return self._twin._snapshot()
+
+
+class Client(_Blocking[AsyncClient]):
+    """An `AsyncClient` that blocks, and that threads may share. If it is still open at exit, it is closed then."""
+
+    def __init__(self, url: str, token: str, *, summarize: Summarize | None = None) -> None:
+        super().__init__(AsyncClient(url, token, summarize=summarize), Background.shared())
+        atexit.register(self.close)
+
+    @classmethod
+    def from_env(cls, *, summarize: Summarize | None = None) -> Self:
+        """The member in the file at `SIDEBAND_PROFILE`, or else that of `SIDEBAND_TOKEN` at `SIDEBAND_URL`."""
+        return cls(*url_and_token(), summarize=summarize)
+
+    def __repr__(self) -> str:
+        return f"<Client of {self.url}>"
+
+    def close(self) -> None:
+        """Closes its streams, and gives the last broadcasts a moment to leave."""
+        atexit.unregister(self.close)
+        super().close()
+
+    @property
+    def url(self) -> str:
+        return self._twin.url
+
+    @property
+    def seen(self) -> int:
+        """The last journal entry that this client knows of."""
+        return self._twin.seen
+
+    def see(self, seq: int) -> None:
+        """Makes later requests wait for entry `seq`, such as one that another client wrote."""
+        self._background.run(_call(self._twin.see, seq))
+
+    def broadcast(self, *steps: Step) -> None:
+        """Publishes activity in the background. It never waits or fails: in an outage the activity is dropped."""
+        self._twin.broadcast(*steps)
+
+    def task(self, goal: str) -> Task:
+        """A context manager or decorator that broadcasts the start of some work, and its finish or error."""
+        return self._twin.task(goal)
+
+    def subscribe(self, cursor: int = 0) -> Subscription:
+        """My unread mail with ids above `cursor`, pushed as it arrives."""
+        return Subscription(self._background.run(_call(self._twin.subscribe, cursor)), self._background)
+
+    def pipeline(self) -> Pipeline:
+        """A way to send without waiting for each verdict."""
+        return Pipeline(self._background.run(_call(self._twin.pipeline)), self._background)
+
+    def awareness(self) -> Awareness:
+        """A local view of the team, which also keeps me online."""
+        return Awareness(self._background.run(_call(self._twin.awareness)), self._background)
+
+    me = _blocking(AsyncClient.me)
+    send = _blocking(AsyncClient.send)
+    direct = _blocking(AsyncClient.direct)
+    report = _blocking(AsyncClient.report)
+    pair = _blocking(AsyncClient.pair)
+    consult = _blocking(AsyncClient.consult)
+    tell = _blocking(AsyncClient.tell)
+    reply = _blocking(AsyncClient.reply)
+    post = _blocking(AsyncClient.post)
+    alert = _blocking(AsyncClient.alert)
+    ack = _blocking(AsyncClient.ack)
+    receipts = _blocking(AsyncClient.receipts)
+    inbox = _blocking(AsyncClient.inbox)
+    mark_shown = _blocking(AsyncClient.mark_shown)
+    set_status = _blocking(AsyncClient.set_status)
+    publish = _blocking(AsyncClient.publish)
+    board = _blocking(AsyncClient.board)
+    history = _blocking(AsyncClient.history)
+    watch = _blocking(AsyncClient.watch)
+    watches = _blocking(AsyncClient.watches)
+    hear = _blocking(AsyncClient.hear)
+    brief = _blocking(AsyncClient.brief)
+    team_block = _blocking(AsyncClient.team_block)
+    tools = _blocking(AsyncClient.tools)
+    call_tool = _blocking(AsyncClient.call_tool)
+    remember = _blocking(AsyncClient.remember)
+    remember_all = _blocking(AsyncClient.remember_all)
+    recall = _blocking(AsyncClient.recall)
+    spawn = _blocking(AsyncClient.spawn)
+    retire = _blocking(AsyncClient.retire)
+
+
+async def _call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """A plain call as work for the background thread, which alone may change the client."""
+    return function(*args, **kwargs)
