@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from ._connection import Connection
+from ._connection import PATIENCE, Connection
 from ._json import Json, encode, parse
 from ._masking import Masker, Rule
 from .errors import SidebandError
@@ -33,10 +33,11 @@ class Publisher:
         self._is_round_due = False
         self._has_warned = False
 
-    async def masker(self) -> Masker:
+    async def masker(self, patience: float = PATIENCE) -> Masker:
         """Fails if the rules cannot be had, so that nothing leaves unmasked."""
         if self._masker is None:
-            rules = [parse(Rule, rule) for rule in await self._connection.get("/v1/masking")]
+            answer = await self._connection.request("GET", "/v1/masking", patience=patience)
+            rules = [parse(Rule, rule) for rule in answer]
             if not rules:
                 raise SidebandError("unreadable", f"{self._connection.url} gave no masking rules")
             self._masker = Masker(rules)
@@ -88,15 +89,14 @@ class Publisher:
         self._is_round_due = False
         broadcasts = [self._waiting.popleft() for _ in range(len(self._waiting))]
         try:
-            async with asyncio.timeout(_BROADCAST_PATIENCE):
-                await self.masker()
+            await self.masker(_BROADCAST_PATIENCE)
             outgoing = [activity for steps in broadcasts for activity in await self._outgoing(steps)]
             for activities in _requests(outgoing):
                 await self.send(activities, _BROADCAST_PATIENCE)
             self._has_warned = False
         except Exception as error:  # Even one from the user's summary function: nobody waits here to be told.
             if not self._has_warned:
-                _log.warning("activity was not sent, and the work goes on: %r", error)
+                _log.warning("activity was not sent, and the work goes on: %s: %s", type(error).__name__, error)
             self._has_warned = True
 
     async def _outgoing(self, steps: Sequence[Step]) -> list[Json]:
