@@ -1,16 +1,16 @@
 CARGO_TARGET_DIR ?= target
 TARGET := $(abspath $(CARGO_TARGET_DIR))
 VENV := $(TARGET)/venv
-# The recorded teams that `make team-runs` plays.
+# The recorded sessions and teams that `make bench` and `make team-runs` play.
 DATA ?= ../shared/data
 
-.PHONY: run test lint bench team-runs install tools python
+.PHONY: run test lint bench team-runs install tools python agents
 
 run: tools
 	cargo build --locked --workspace
 	"$(TARGET)/debug/sideband" demo $(ARGS)
 
-test: python
+test: python agents
 	cargo build --locked --workspace
 	cargo test --locked --workspace --no-fail-fast -- --test-threads=3
 
@@ -19,10 +19,11 @@ lint: python
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	"$(VENV)/bin/ruff" check .
 	"$(VENV)/bin/ruff" format --check .
-	"$(VENV)/bin/mypy" --strict examples
+	"$(VENV)/bin/mypy" --strict examples sdk/python/src
 
 bench: tools
 	cargo build --locked --workspace --release
+	"$(TARGET)/release/sideband-bench" awareness "$(DATA)/traces" --out "$(TARGET)/bench-awareness.json"
 	"$(TARGET)/release/sideband-bench" messaging --out "$(TARGET)/bench.json" $(ARGS)
 
 team-runs: tools
@@ -39,3 +40,8 @@ python: tools
 	@scripts/install-tools python
 	@test -x "$(VENV)/bin/pip" || python3 -m venv "$(VENV)"
 	"$(VENV)/bin/pip" install --quiet -r tests/requirements.txt
+
+agents:
+	@scripts/install-tools node
+	@mkdir -p "$(TARGET)/agents" && cp tests/agents/package.json "$(TARGET)/agents/"
+	cd "$(TARGET)/agents" && npm install --no-audit --no-fund --no-package-lock --ignore-scripts --loglevel=error

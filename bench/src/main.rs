@@ -1,10 +1,12 @@
 //! Benchmarks and recorded teams, each on a real stack of its own.
 
+mod awareness;
 mod floor;
 mod load;
 mod messaging;
 mod ours;
 mod team_runs;
+mod trace;
 
 use std::path::PathBuf;
 
@@ -18,6 +20,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Latency and throughput, beside a bare relay on the same broker
     Messaging(messaging::Options),
+    /// The tokens that a watcher receives, and the time that a hook takes
+    Awareness(awareness::Options),
     /// Play recorded teams and a transcript through the stack, and check what arrives
     TeamRuns {
         /// A folder with team-runs/*.json and traces/claude-code.jsonl
@@ -36,6 +40,7 @@ enum Command {
 async fn main() -> Result<()> {
     match Command::parse() {
         Command::Messaging(options) => messaging::run(options).await,
+        Command::Awareness(options) => awareness::run(options).await,
         Command::TeamRuns { data } => team_runs::run(&data).await,
         Command::Relay { kafka_config, copy_to_inboxes } => floor::relay(&kafka_config, copy_to_inboxes),
     }

@@ -2,14 +2,16 @@
 //!
 //! Everything here panics on failure.
 
+mod host;
 mod process;
 mod stack;
 mod team;
 
 use std::time::{Duration, Instant};
 
+pub use host::{Host, payload, tokens};
 pub use nix::sys::signal::Signal;
-pub use process::{Process, Run, binary, sideband};
+pub use process::{Process, Run, binary, installed, sideband};
 pub use stack::Stack;
 use team::bus_settings;
 pub use team::{Team, properties};

@@ -21,6 +21,13 @@ pub fn binary() -> PathBuf {
     found.expect("build the workspace first")
 }
 
+/// A program that `make test` installs beside the build, such as `venv/bin/python`.
+pub fn installed(program: &str) -> PathBuf {
+    let path = binary().parent().unwrap().with_file_name(program);
+    assert!(path.exists(), "`make test` installs {}", path.display());
+    path
+}
+
 /// A command that has none of the caller's Sideband settings, except where the cache is.
 pub fn sideband(binary: &Path) -> Command {
     let mut command = Command::new(binary);
@@ -79,9 +86,30 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(command: &mut Command) -> Self {
+        Self::reading(command, Stdio::null())
+    }
+
+    fn reading(command: &mut Command, stdin: Stdio) -> Self {
         let output = NamedTempFile::new().unwrap();
         let file = || output.as_file().try_clone().unwrap();
-        Self { child: command.stdin(Stdio::null()).stdout(file()).stderr(file()).spawn().unwrap(), output }
+        Self { child: command.stdin(stdin).stdout(file()).stderr(file()).spawn().unwrap(), output }
+    }
+
+    /// Only its stderr is kept.
+    pub fn in_terminal(command: &mut Command, terminal: fs::File) -> Self {
+        let output = NamedTempFile::new().unwrap();
+        command.stdin(terminal.try_clone().unwrap()).stdout(terminal).stderr(output.as_file().try_clone().unwrap());
+        Self { child: command.spawn().unwrap(), output }
+    }
+
+    pub fn feeding(command: &mut Command, stdin: &[u8]) -> Self {
+        let mut process = Self::reading(command, Stdio::piped());
+        process.child.stdin.take().unwrap().write_all(stdin).unwrap();
+        process
+    }
+
+    pub async fn exit_code(&mut self) -> Option<i32> {
+        eventually("a process to end", async || self.child.try_wait().unwrap()).await.code()
     }
 
     pub fn signal(&self, signal: Signal) {

@@ -3,7 +3,7 @@
 use std::process::Command as Program;
 
 use bus::Bus;
-use harness::{PATIENCE, Process, Run, binary, eventually, soon};
+use harness::{PATIENCE, Process, Run, eventually, soon};
 use protocol::{Action, Cause, Command, DeadLetter, Delivery, Draft, Kind, Receipt, Record, Source, Stage, Verb};
 use rdkafka::{
     ClientConfig, Offset, TopicPartitionList,
@@ -34,7 +34,7 @@ async fn may_write(producer: &FutureProducer, topic: &str) -> bool {
     sent.inspect_err(|(error, _)| assert_eq!(error.rdkafka_error_code(), Some(TopicAuthorizationFailed))).is_ok()
 }
 
-fn may_read(settings: &bus::Settings, topic: &str) -> bool {
+pub fn may_read(settings: &bus::Settings, topic: &str) -> bool {
     let consumer: BaseConsumer = stock(settings).set("enable.partition.eof", "true").create().unwrap();
     if let Some(error) = consumer.fetch_metadata(Some(topic), PATIENCE).unwrap().topics()[0].error() {
         assert_eq!(RDKafkaErrorCode::from(error), TopicAuthorizationFailed);
@@ -53,9 +53,9 @@ async fn the_python_example_needs_only_its_credential() {
     let properties = team.stack.write("api.properties", team.admin(&["token", "api", "--kafka"]).ok());
     let question = team.cli("web", &["tell", "api", "还在吗?", "--ask"]).json()["id"].to_string();
     let note = team.cli("pat", &["pair", "api", "be brief"]).json()["id"].to_string();
-    let python = binary().parent().unwrap().with_file_name("venv").join("bin/python");
-    assert!(python.exists(), "`make test` installs {}", python.display());
-    let agent = Process::spawn(Program::new(python).args([example("kafka_agent.py"), properties]));
+    let agent = Process::spawn(
+        Program::new(harness::installed("venv/bin/python")).args([example("kafka_agent.py"), properties]),
+    );
 
     let wait = ["inbox", "--wait", "90"];
     assert_eq!(column(&team.cli("lead", &wait).json(), "text"), ["api is listening on Kafka"]);

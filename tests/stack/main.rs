@@ -1,19 +1,27 @@
 //! Sideband as its users meet it, on real Kafka, Postgres, Qdrant and ONNX Runtime.
 
 mod access;
+mod agents;
 mod faults;
+mod hooks;
 mod http;
+mod joining;
 mod kafka;
 mod lifecycle;
 mod mail;
+mod mcp;
 mod memory;
+mod presence;
 mod registry;
+mod sdks;
 mod status;
+mod summaries;
 mod teams;
+mod watching;
 
-use harness::{Stack, Team};
-use protocol::Name;
-use serde_json::Value;
+use harness::{Run, Stack, Team, eventually, payload};
+use protocol::{Name, Status};
+use serde_json::{Value, json};
 
 /// `chief` supervises `lead`, who supervises `api` and `web`. `pat` owns `api`.
 const TEAM: &str = "\
@@ -52,4 +60,43 @@ fn example(file: &str) -> String {
 /// One text field of each object in an array.
 fn column<'a>(rows: &'a Value, field: &str) -> Vec<&'a str> {
     rows.as_array().unwrap().iter().map(|row| row[field].as_str().unwrap()).collect()
+}
+
+/// What a hook answers to an event; null if nothing.
+fn answer(mut hook: std::process::Command, event: &str, own: Value) -> Value {
+    let output = hook.fed(&payload(event, own));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    if output.stdout.is_empty() { Value::Null } else { serde_json::from_slice(&output.stdout).unwrap() }
+}
+
+/// What Claude Code's hook adds to `member`'s context at an event.
+fn context(team: &Team, member: &str, event: &str, own: Value) -> String {
+    let answer = answer(team.hook(member, "claude"), event, own);
+    let Some(text) = answer["hookSpecificOutput"]["additionalContext"].as_str() else {
+        assert_eq!(answer, Value::Null);
+        return String::new();
+    };
+    assert_eq!(answer, json!({ "hookSpecificOutput": { "hookEventName": event, "additionalContext": text } }));
+    text.into()
+}
+
+/// The fields of a call of Claude Code's shell that went well.
+fn bash(command: &str) -> Value {
+    let response = json!({ "stdout": client::new_key(), "stderr": "", "interrupted": false });
+    json!({ "tool_name": "Bash", "tool_use_id": "toolu_1", "tool_input": { "command": command }, "tool_response": response })
+}
+
+/// What `member` hears at its next tool boundary.
+fn boundary(team: &Team, member: &str) -> String {
+    context(team, member, "PostToolUse", bash("ls"))
+}
+
+/// `member`'s status, once it is as `wanted`.
+async fn status_when(team: &Team<'_>, member: &str, what: &str, wanted: impl Fn(&Status) -> bool) -> Status {
+    let admin = team.stack.admin_client();
+    eventually(what, async || {
+        let mut statuses = admin.board(Some(team.name.clone())).await.unwrap().into_iter().map(|row| row.status);
+        statuses.find(|status| *status.agent == *member && wanted(status))
+    })
+    .await
 }

@@ -102,7 +102,10 @@ fn find(text: &str) -> Vec<Range<usize>> {
             let span = groups.reduce(|all, group| all.start.min(group.start)..all.end.max(group.end));
             let span = span.unwrap_or(found.get_match().range());
             let secret = text.floor_char_boundary(span.start)..text.ceil_char_boundary(span.end);
-            if !rule.needs_digit || text[secret.clone()].contains(|character: char| character.is_ascii_digit()) {
+            let has_digit = text[secret.clone()].contains(|character: char| character.is_ascii_digit());
+            let is_masked =
+                text[secret.clone()].strip_prefix(MASK).is_some_and(|rest| !rest.contains(char::is_alphanumeric));
+            if (has_digit || !rule.needs_digit) && !is_masked {
                 secrets.push(secret);
             }
         }

@@ -91,7 +91,7 @@ impl Wording {
         Self { model, topics, writer, records: HashMap::new() }
     }
 
-    /// Notes a step, and asks for new wording at a milestone or a blocker.
+    /// Notes a step, and asks for new wording at a prompt, a milestone or a blocker.
     pub fn follow(&mut self, status: &Status, step: &Step, changed: bool) {
         if matches!(step, Step::Heartbeat(_) | Step::Silence(_) | Step::Gist(_) | Step::Status(_)) {
             return;
@@ -111,7 +111,7 @@ impl Wording {
             (record.version, record.goal) = (status.version, status.current_goal.clone());
             record.steps.push_back(clip(&json!(step).to_string(), STEP_CHARS));
             record.steps.drain(..record.steps.len().saturating_sub(RECENT_STEPS));
-            changed && status.tier >= Tier::Milestone
+            changed && (status.tier >= Tier::Milestone || matches!(step, Step::Prompt(_)))
         });
     }
 }

@@ -32,7 +32,7 @@ impl Fold<'_> {
         if !call.tool.is_empty() {
             self.derive(Field::CurrentAction, &describe(&call, LINE_CHARS));
         }
-        self.work.attempts.push(attempt(&call, result, self.work.attempts.last()));
+        self.work.attempts.push(attempt(&call, result, &self.work.attempts));
         keep_last(&mut self.work.attempts, ATTEMPTS);
         if result.failed {
             self.fail(&call, &result.output)
@@ -87,9 +87,10 @@ impl Fold<'_> {
 }
 
 /// FNV-1a, since it is stored and must be the same in every build. A success without a digest may have been different
-/// work on the same target, so it is made unlike the attempt before it.
-fn attempt(call: &ToolCall, result: &ToolResult, previous: Option<&i32>) -> i32 {
-    let salt = if result.digest == 0 && !result.failed { previous.copied().unwrap_or(0) } else { result.digest };
+/// work on the same target, so it is made unlike the attempts before it.
+fn attempt(call: &ToolCall, result: &ToolResult, earlier: &[i32]) -> i32 {
+    let unlike = || earlier.iter().fold(0_i32, |salt, attempt| salt.rotate_left(1) ^ attempt);
+    let salt = if result.digest == 0 && !result.failed { unlike() } else { result.digest };
     let bytes = call.tool.bytes().chain(call.target.bytes()).chain(salt.to_le_bytes()).chain([result.failed.into()]);
     bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)).cast_signed()
 }

@@ -1,0 +1,51 @@
+//! The SDKs. Python's own tests are in `tests/python`.
+
+use std::process::Command;
+
+use client::Observation;
+use harness::{Stack, binary, installed, soon};
+use protocol::{Presence, StatusUpdate, Step};
+
+use crate::{status_when, team};
+
+#[test]
+fn the_python_sdk_its_examples_and_the_official_mcp_client_pass_their_tests() {
+    let mut pytest: Command = harness::sideband(&installed("venv/bin/python"));
+    pytest.args(["-m", "pytest", "tests/python"]).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
+    let output = pytest.env("SIDEBAND_BIN", binary()).env("SIDEBAND_STACK", &Stack::shared().dir).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+}
+
+#[tokio::test]
+async fn a_local_view_follows_tasks_through_the_death_of_its_gateway() {
+    let team = team();
+    let address = format!("127.0.0.1:{}", Stack::unused_port());
+    let lead = client::Client::new(&format!("http://{address}"), &team.token("lead")).unwrap();
+    let gateway = team.stack.serve(&["gateway", "--listen", &address]);
+    let mut view = harness::eventually("the gateway", async || lead.awareness().await.ok()).await;
+
+    drop(gateway);
+    let outcome = team.client("api").task("Migrate orders", async { Err::<(), _>("no such table") }).await;
+    assert_eq!(outcome, Err("no such table"));
+    let _gateway = team.stack.serve(&["gateway", "--listen", &address]);
+    while view.status("api").is_none_or(|status| status.blockers != ["failed: no such table"]) {
+        soon("a push", view.changed()).await.unwrap();
+    }
+    let Observation { members, rows } = view.observation();
+    let blocked = Observation::FEATURES.iter().position(|feature| *feature == "blocked").unwrap();
+    assert_eq!((&*members[0], rows[0][blocked]), ("api", 1.0));
+    assert!(team.client("lead").team_block(300).await.unwrap().contains("goal \"Migrate orders\""));
+    view.close().await.unwrap();
+    status_when(&team, "lead", "its farewell", |status| status.presence == Presence::Offline).await;
+}
+
+#[tokio::test]
+async fn a_users_own_summary_replaces_the_rules_and_raw_activity_stays_on_the_host() {
+    let team = team();
+    let own = |steps: &[Step]| {
+        Some(StatusUpdate { progress: Some(format!("{} steps", steps.len())), ..StatusUpdate::default() })
+    };
+    let status =
+        team.client("api").summarizing(own).publish([Step::prompt("private"), Step::thought("private")]).await.unwrap();
+    assert_eq!([&status.progress, &status.current_goal, &status.current_action], ["2 steps", "", ""]);
+}
