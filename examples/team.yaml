@@ -13,12 +13,14 @@ agents:
     channels: [api, review]    # may read and post
   - name: backend
     role: Builds the orders API
+    duties: [Post every change of the interface to api]   # told at its start, like inputs and outputs
     supervisor: lead
     owners: [owner]
     groups: [builders]         # its status also goes to status.group.builders
     channels: [api, review]
   - name: frontend
     role: Builds the shop's pages
+    watches: [backend]         # hears that member's milestones unasked
     supervisor: lead
     owners: [owner]
     groups: [builders]

@@ -69,8 +69,8 @@ async fn watch(team: &Team<'_>, name: &str, transcript: &str) -> Result<f64> {
         let failures = changes.iter().filter_map(|change| change.split_once(" failed")?.0.split_once(' '));
         failures.into_iter().any(|(_, target)| target.contains(&start(call)) || call.ends_with(target))
     };
-    let checks: [(_, Vec<_>, &dyn Fn(&String) -> bool); 4] = [
-        ("goals", trace.goals, &has),
+    let checks = [
+        ("goals", trace.goals, &has as &dyn Fn(&String) -> bool),
         ("todo changes", Vec::from_iter(trace.todo_changes), &has),
         ("files", Vec::from_iter(trace.edited), &was_edited),
         ("failures", trace.failures, &has_failed),

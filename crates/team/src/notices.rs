@@ -79,8 +79,13 @@ impl Team {
 
     /// Why mail for `name` will wait, if it is known to be away with nothing to wake it.
     pub fn cannot_be_woken(&self, name: &Name) -> Option<String> {
-        let Sighting { presence, wakeable, .. } = self.notices.seen.get(name)?.sighting;
         self.roster().member(name).filter(|member| member.kind == MemberKind::Agent)?;
+        let Some(Seen { sighting: Sighting { presence, wakeable, .. }, .. }) = self.notices.seen.get(name) else {
+            // One that reads its mail without ever publishing, as straight from Kafka, is there after all.
+            let is_unknown = self.mail().read_at(name) == 0;
+            return is_unknown
+                .then(|| format!("{name} has not been seen yet and cannot be woken; its mail waits for it"));
+        };
         match presence {
             Presence::Offline => Some(format!("{name} is offline and cannot be woken; its mail waits until it starts")),
             Presence::Idle if !wakeable => {

@@ -44,7 +44,10 @@ pub fn with_hooks(text: &str, harness: Harness, program: Option<&str>) -> Result
 
 pub fn with_server(text: &str, program: Option<&str>) -> Result<String> {
     edit_section(text, "mcpServers", program.is_some(), |servers| {
-        let Some(program) = program else { return Ok(remove(servers, SERVER)) };
+        let Some(program) = program else {
+            remove(servers, SERVER);
+            return Ok(());
+        };
         // What its user has added to the entry stays.
         let server = servers.object_value_or_set(SERVER);
         for (key, value) in [("command", CstInputValue::from(program)), ("args", SERVER_ARGUMENTS.to_vec().into())] {

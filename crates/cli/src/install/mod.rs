@@ -79,9 +79,7 @@ pub fn is_absent(harness: Harness) -> bool {
 /// Replaces a file whole, through any link and with the permissions that it had. One left empty goes.
 fn replace(file: &Path, text: &str) -> Result<()> {
     if text.is_empty() && !file.is_symlink() {
-        return Ok(if file.exists() {
-            fs::remove_file(file)?
-        });
+        return if file.exists() { Ok(fs::remove_file(file)?) } else { Ok(()) };
     }
     let is_json = file.extension().is_some_and(|kind| kind == "json");
     let file = fs::canonicalize(file).unwrap_or_else(|_| file.into());

@@ -25,7 +25,8 @@ pub fn news(told: Option<&Status>, now: &Status, tier: Tier) -> String {
     if (told.is_none() || before.presence != now.presence) && !(has_new_goal && now.presence == Presence::Working) {
         parts.push(now.presence.to_string());
     }
-    let one = std::slice::from_ref;
+    // What an idle agent adds to its findings is its closing words, which mostly repeat its goal.
+    let (one, has_ended) = (std::slice::from_ref, now.presence == Presence::Idle);
     for (label, field, before, after, is_detail) in [
         ("goal", StatusField::CurrentGoal, one(&before.current_goal), one(&now.current_goal), false),
         ("progress", StatusField::Progress, one(&before.progress), one(&now.progress), false),
@@ -35,7 +36,7 @@ pub fn news(told: Option<&Status>, now: &Status, tier: Tier) -> String {
         ("next", StatusField::NextIntent, one(&before.next_intent), one(&now.next_intent), true),
         ("holds", StatusField::ResourcesHeld, &before.resources_held, &now.resources_held, true),
         ("result", StatusField::ArtifactPointer, one(&before.artifact_pointer), one(&now.artifact_pointer), true),
-        ("found", StatusField::KeyFindings, &before.key_findings, &now.key_findings, false),
+        ("found", StatusField::KeyFindings, &before.key_findings, &now.key_findings, has_ended),
     ] {
         let is_stated = now.stated.contains(&field);
         let limit = if is_stated || field == StatusField::Blockers { STATED_CHARS } else { GLANCE_CHARS };
