@@ -26,7 +26,21 @@ async fn a_session_starts_with_its_role_and_the_mail_that_waited_in_order() {
         text.lines().filter(|line| line.starts_with("> ")).collect::<Vec<_>>(),
         ["> first", "> second", "> third"]
     );
+    let unread = || team.cli("api", &["inbox", "--peek"]).json().as_array().unwrap().len();
+    assert_eq!(unread(), 3, "the session may end before its model is called");
     assert_eq!(boundary(&team, "api"), "");
+    harness::eventually("the receipts", async || (unread() == 0).then_some(())).await;
+}
+
+#[tokio::test]
+async fn no_mail_goes_into_a_hold_that_claude_code_would_ignore() {
+    let team = team();
+    let is_held = |round: usize| {
+        team.cli("lead", &["direct", "api", &format!("step {round}")]).ok();
+        !answer(team.hook("api", "claude"), "Stop", stop(round > 0)).is_null()
+    };
+    assert_eq!((0..9).take_while(|round| is_held(*round)).count(), 7);
+    assert_eq!(column(&team.cli("api", &["inbox"]).json(), "text"), ["step 7"]);
 }
 
 #[tokio::test]
@@ -178,13 +192,14 @@ async fn with_the_gateway_dead_or_hung_a_hook_says_so_once_and_the_role_comes_la
             answer(hook, event, own)
         };
         let said = cut_off("SessionStart", json!({ "source": "startup" }));
-        assert!(said["systemMessage"].as_str().unwrap().contains("out of reach"));
+        assert!(said["systemMessage"].as_str().unwrap().contains("mail waits"));
         assert_eq!([cut_off("PostToolUse", bash("ls")), cut_off("Stop", stop(false))], [Value::Null, Value::Null]);
         assert!(boundary(&team, "api").contains("You are agent api"));
         assert_eq!(boundary(&team, "api"), "");
     }
     let output = team.hook("api", "claude").fed(b"not JSON");
     assert_eq!(output.status.code(), Some(1), "2 would block the agent");
+    assert_eq!(team.hook("api", "claude").env("SIDEBAND_HOOK_MS", "1s").fed(b"").status.code(), Some(1));
 }
 
 #[tokio::test]

@@ -19,7 +19,7 @@ fn references(json: &Value) -> Vec<&str> {
 }
 
 #[tokio::test]
-async fn the_openapi_description_is_whole_and_only_its_probes_are_open() {
+async fn the_openapi_description_is_whole_and_only_probes_and_routes_with_their_own_secret_are_open() {
     let team = team();
     team.cli("api", &["report", "counted"]).ok();
     let url = team.stack.url();
@@ -37,7 +37,7 @@ async fn the_openapi_description_is_whole_and_only_its_probes_are_open() {
         }
     }
     open.sort();
-    assert_eq!(open, ["/healthz", "/metrics", "/readyz"]);
+    assert_eq!(open, ["/healthz", "/metrics", "/readyz", "/v1/join"]);
 
     let metrics = reqwest::get(format!("{url}/metrics")).await.unwrap().text().await.unwrap();
     assert!(metrics.contains(r#"sideband_commands_total{verdict="accepted"}"#), "{metrics}");

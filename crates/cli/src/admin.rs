@@ -88,8 +88,9 @@ pub fn plan(file: &Path, prefix: &Name, out: Output) -> Result<()> {
     let (team, roster) = parsed.with_context(|| file.display().to_string())?;
     let topics = Topics::new(prefix, &team);
     let mut plan = Plan::of_roster(&roster, &topics);
-    for member in &roster.members {
-        plan.grant(&topics.kafka_user(&member.name, "<credential>"), member, &roster, false, &topics);
+    let state = team::Team::from(roster);
+    for member in &state.roster().members {
+        plan.grant(&topics.kafka_user(&member.name, "<credential>"), member, &state, false, &topics);
     }
     out.show(&plan, || {
         let topics = plan.topics.iter().map(|topic| format!("topic {}, kept {}\n", topic.name, topic.retention));

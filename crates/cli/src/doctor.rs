@@ -123,7 +123,7 @@ async fn check_harnesses(checks: &mut Checks) {
         let intact = async {
             let files = Changes::installing(&[harness])?.files();
             ensure!(files.is_empty(), "entries are missing, or run another sideband, in {}", files.join(" and "));
-            Ok(())
+            install::switched_off(harness).map_or(Ok(()), |why| Err(anyhow::anyhow!(why)))
         };
         checks
             .run(&format!("hooks and MCP server of {}", harness.title()), "run `sideband join --repair`", intact)

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use client::Client;
 use protocol::{
-    Cause, Name,
+    Cause, Name, Refusal,
     api::InviteRequest,
     text::{inert, span},
 };
@@ -15,7 +15,7 @@ use crate::{
     connect,
     harness::Harness,
     input,
-    install::Changes,
+    install::{self, Changes},
     output::Output,
     profile::{self, Profile, TeamChoice},
 };
@@ -61,7 +61,7 @@ pub async fn join(JoinArgs { url, harness, no_hooks, .. }: JoinArgs, out: Output
     let harnesses = if no_hooks { &[][..] } else { &harness };
     let Some(url) = url else { return repair(harnesses, out) };
     // All that can fail is tried before the link is spent.
-    let changes = Changes::installing(harnesses).context("nothing was changed, and the link still works")?;
+    Changes::installing(harnesses).context("nothing was changed, and the link still works")?;
     profile::folder()?;
     let (url, token) = Client::join(&input::text(&url)?).await?;
     let profile = Profile::new(url, token);
@@ -70,14 +70,18 @@ pub async fn join(JoinArgs { url, harness, no_hooks, .. }: JoinArgs, out: Output
 
     let (path, member) = (profile.path()?, &profile.member);
     let mut lines = vec![format!("Joined as {profile}. The profile is {}.", path.display())];
-    lines.extend(earlier.map(|earlier| format!("It replaces the one for {}.", inert(&earlier.login.url))));
+    if let Some(earlier) = earlier {
+        lines.push(format!("It replaces an earlier one. {}", fate(member, end_token(&earlier).await?)));
+    }
     let (mut changed, mut steps) = (Vec::new(), Vec::new());
     if profile.login.is_agent() {
-        changes.write().with_context(|| format!("{member} has joined, but its hooks are not all installed"))?;
-        changed = changes.files();
+        // Worked out again, since a running harness may have written its files meanwhile.
+        let install = Changes::installing(harnesses).and_then(|changes| changes.write().map(|()| changes.files()));
+        changed = install.with_context(|| format!("{member} has joined, but needs `sideband join --repair`"))?;
         if harnesses.contains(&Harness::Codex) {
             steps.push(TRUST.into());
         }
+        steps.extend(harnesses.iter().filter_map(|harness| install::switched_off(*harness)));
         let program = harnesses.first().map_or("COMMAND", |harness| harness.word());
         steps.push(format!("Start the agent with `sideband run {member} -- {program}`."));
     } else {
@@ -114,21 +118,25 @@ pub async fn leave(name: Option<Name>, team: TeamChoice, out: Output) -> Result<
     let is_last = Profile::all()?.iter().all(|other| other.stem() == profile.stem() || !other.login.is_agent());
     let changes = Changes::removing(if is_last { &Harness::ALL } else { &[] }).context("nothing was changed")?;
     changes.write()?;
-    let outcome = profile.login.client()?.leave().await;
-    let still_valid = outcome.err().filter(|refusal| refusal.code != Cause::Unauthenticated);
+    let still_valid = end_token(&profile).await?;
     profile.remove()?;
 
     let changed = changes.files();
     let member = &profile.member;
     let left = json!({ "team": profile.team, "member": member, "revoked": still_valid.is_none(), "changed": changed });
     out.show(&left, || {
-        let token = still_valid.map_or("Its token has ended.".into(), |refusal| {
-            format!(
-                "Its token is deleted, but only `sideband revoke {member}` can now end it: {}",
-                inert(&refusal.message)
-            )
-        });
-        let head = format!("This host no longer has {profile}. {token}");
+        let head = format!("This host no longer has {profile}. {}", fate(member, still_valid));
         changed.iter().fold(head, |text, file| format!("{text}\nRemoved Sideband from {file}"))
+    })
+}
+
+/// Gives the reason if the token may still be valid.
+async fn end_token(profile: &Profile) -> Result<Option<Refusal>> {
+    Ok(profile.login.client()?.leave().await.err().filter(|refusal| refusal.code != Cause::Unauthenticated))
+}
+
+fn fate(member: &Name, still_valid: Option<Refusal>) -> String {
+    still_valid.map_or("Its token has ended.".into(), |refusal| {
+        format!("Its token is deleted, but only `sideband revoke {member}` can now end it: {}", inert(&refusal.message))
     })
 }

@@ -39,7 +39,15 @@ use crate::{
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let Cli { json, command } = Cli::parse();
+    let Cli { json, command } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // To a harness, the usual status of 2 says to block the agent.
+        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|verb| verb == "hook") => {
+            eprint!("{error}");
+            return ExitCode::FAILURE;
+        }
+        Err(error) => error.exit(),
+    };
     let out = Output { json };
     // A short command should not pay for starting threads.
     let serves = matches!(command, Command::Up(_) | Command::Demo(_) | Command::Serve(_));

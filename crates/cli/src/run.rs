@@ -11,9 +11,9 @@ use std::{
 
 use anyhow::{Context, Result};
 use clap::Args;
-use client::Client;
+use client::{Client, RUN};
 use nix::{
-    sys::signal::{Signal, kill},
+    sys::signal::{Signal, kill, killpg},
     unistd::{Pid, getpgrp, tcgetpgrp},
 };
 use protocol::{Heartbeat, Name, Sign};
@@ -26,14 +26,15 @@ use tokio::{
 use crate::{
     connect::{self, PROFILE},
     harness::Harness,
-    hook::{self, Notes, RUN},
+    hook::{self, Notes},
     install,
     profile::{self, Profile, TeamChoice},
     serve::is_under_nohup,
+    settings::Settings,
 };
 
-/// What would let the agent act as whoever started it.
-const WITHHELD: [&str; 5] = ["SIDEBAND_TOKEN", "SIDEBAND_URL", "SIDEBAND_ADMIN_TOKEN", "SIDEBAND_DIR", RUN];
+/// What would let the agent act as whoever started it, besides the services' settings.
+const WITHHELD: [&str; 4] = ["SIDEBAND_TOKEN", "SIDEBAND_URL", "SIDEBAND_DIR", RUN];
 /// Between asking a retired agent to end and killing it.
 const GRACE: Duration = Duration::from_secs(10);
 
@@ -56,7 +57,8 @@ pub async fn run(RunArgs { name, team, command }: RunArgs) -> Result<()> {
 /// A command that acts as `profile` and as nobody else.
 pub fn bound(profile: &Profile, program: impl AsRef<Path>) -> Result<process::Command> {
     let mut command = process::Command::new(program.as_ref());
-    for name in WITHHELD {
+    let settings = Settings::augment_args(clap::Command::default());
+    for name in settings.get_arguments().filter_map(clap::Arg::get_env).chain(WITHHELD.map(AsRef::as_ref)) {
         command.env_remove(name);
     }
     command.env(PROFILE, profile.path()?);
@@ -140,7 +142,12 @@ async fn wait(child: &mut Child) -> Result<ExitStatus> {
 }
 
 async fn end(child: &mut Child) -> Result<ExitStatus> {
-    send(child, Signal::SIGTERM);
+    // Where this process leads a group, as under `spawn --detach`, a wrapper's children are in it too.
+    if getpgrp() == Pid::this() {
+        killpg(getpgrp(), Signal::SIGTERM)?
+    } else {
+        send(child, Signal::SIGTERM)
+    }
     if timeout(GRACE, child.wait()).await.is_err() {
         child.kill().await?;
     }

@@ -158,6 +158,7 @@ fn card(status: &Status) -> String {
         field("awaits", &status.resources_awaited.join(", ")),
         field("holds", &status.resources_held.join(", ")),
         each("found", &status.key_findings),
+        field("sure", &status.confidence.map(|sure| format!("{:.0}%", sure * 100.0)).unwrap_or_default()),
         field("result", &status.artifact_pointer),
     ]
     .concat()

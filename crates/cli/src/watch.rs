@@ -26,16 +26,20 @@ pub struct WatchArgs {
 
 pub async fn run(WatchArgs { name, tier, off, follow }: WatchArgs, out: Output) -> Result<()> {
     let client = connect::member()?;
-    if let Some(name) = name {
-        client.watch(&name, (!off).then_some(tier)).await?;
+    if let Some(name) = &name {
+        client.watch(name, (!off).then_some(tier)).await?;
     }
     if follow {
         return print_changes(&client, out).await;
     }
     let watched = client.watches().await?;
-    out.show(&watched, || match watched.len() {
-        0 => "You watch nobody.".into(),
-        _ => watched.iter().map(|(member, tier)| format!("You watch {member}, from the {tier} tier up.\n")).collect(),
+    out.show(&watched, || match &name {
+        Some(name) if off => format!("You no longer watch {name}."),
+        Some(name) => format!("You watch {name}, from the {tier} tier up."),
+        None if watched.is_empty() => "You watch nobody.".into(),
+        None => {
+            watched.iter().map(|(member, tier)| format!("You watch {member}, from the {tier} tier up.\n")).collect()
+        }
     })
 }
 

@@ -1,6 +1,9 @@
 //! A local view of the team, kept up to date in the background.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    env,
+};
 
 use protocol::{
     Cause, Heartbeat, Name, Notice, Presence, Sign, Status,
@@ -9,6 +12,9 @@ use protocol::{
 use tokio::{sync::watch, task::JoinHandle};
 
 use crate::{Client, Error, Result, new_key, socket::Socket};
+
+/// Set by `sideband run`: the id of one life of an agent, which all its heartbeats share.
+pub const RUN: &str = "SIDEBAND_RUN";
 
 const QUERY: &str = "mail=false&statuses=true";
 /// Versions kept of each status, and notices kept.
@@ -75,7 +81,8 @@ impl Observation {
 impl Client {
     /// Like [`Self::observe`], and keeps my member online while it lives.
     pub async fn awareness(&self) -> Result<Awareness> {
-        let (mut awareness, client, run_id) = (self.observe().await?, self.clone(), new_key());
+        let (mut awareness, client, run_id) =
+            (self.observe().await?, self.clone(), env::var(RUN).unwrap_or_else(|_| new_key()));
         awareness.run_id = Some(run_id.clone());
         awareness.tasks.push(tokio::spawn(async move { drop(client.keep_alive(&run_id).await) }));
         Ok(awareness)

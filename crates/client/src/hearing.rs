@@ -14,7 +14,16 @@ use crate::{Client, Result, http::PATIENCE, new_key};
 impl Client {
     /// Publishes activity, and gives what my model should be told now. Show it, then call [`Self::mark_shown`].
     pub async fn hear(&self, moment: Moment, steps: impl IntoIterator<Item = Step>) -> Result<Heard> {
-        self.post("/v1/hear", &Hearing { moment, activities: self.outgoing(steps) }, PATIENCE).await
+        self.exchange(&self.hearing(moment, steps)).await
+    }
+
+    /// The request that [`Self::hear`] makes, with its activity masked, to add to before [`Self::exchange`].
+    pub fn hearing(&self, moment: Moment, steps: impl IntoIterator<Item = Step>) -> Hearing {
+        Hearing { moment, activities: self.outgoing(steps), shown: Vec::new() }
+    }
+
+    pub async fn exchange(&self, hearing: &Hearing) -> Result<Heard> {
+        self.post("/v1/hear", hearing, PATIENCE).await
     }
 
     /// My role, the roster and my open items, in at most 700 tokens.

@@ -37,7 +37,7 @@ pub mod tools;
 pub mod transcript;
 mod transport;
 
-pub use awareness::{Awareness, Observation};
+pub use awareness::{Awareness, Observation, RUN};
 pub use http::Client;
 pub use log::Log;
 pub use pipeline::{Pending, Pipeline};

@@ -1,6 +1,9 @@
 //! Reading coding agents' prompts, tool calls and results as activity, whether from hooks or from transcripts.
 
+use std::sync::LazyLock;
+
 use protocol::{Effect, Step, Todo, TodoChange, TodoList, TodoState, ToolCall, ToolResult, api::OWN_WORDS};
+use regex::{Captures, Regex};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
@@ -35,15 +38,29 @@ const HARNESS_TEXT: [&str; 4] =
 
 /// The user's own words in a prompt. Empty if there are none.
 pub fn own_words(prompt: &str) -> &str {
-    let mut words = prompt.rsplit("## My request for Codex:").next().unwrap_or_default().trim();
+    let mut words = prompt.trim();
     while let Some(tag) = words.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next())
         && HARNESS_TAGS.iter().any(|known| tag.starts_with(known))
     {
-        words = words.split_once(&format!("</{tag}>")).map_or("", |(_, rest)| rest.trim_start());
+        // The last, since a message inside may hold the same tag.
+        words = words.rsplit_once(&format!("</{tag}>")).map_or("", |(_, rest)| rest.trim_start());
     }
     // Mail that comes back as a prompt is private, and no goal.
-    let words = words.split(OWN_WORDS).next().unwrap_or_default().trim_end();
+    let words = words.split(OWN_WORDS).next().unwrap_or_default();
+    let words = words.rsplit("## My request for Codex:").next().unwrap_or_default().trim();
     if HARNESS_TEXT.iter().any(|start| words.starts_with(start)) { "" } else { words }
+}
+
+/// JSON as JavaScript writes it, with half of a surrogate pair where a text was cut inside an emoji.
+pub fn parse_json(text: &str) -> serde_json::Result<Value> {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)").expect("it is a valid pattern")
+    });
+    if !text.contains(r"\ud") {
+        return serde_json::from_str(text);
+    }
+    let whole = |escape: &Captures| if escape.get(1).is_some() { r"\ufffd".into() } else { escape[0].to_owned() };
+    serde_json::from_str(&ESCAPES.replace_all(text, whole))
 }
 
 /// The text of a string, of a list of blocks, or of a block.
@@ -127,7 +144,11 @@ impl ToolUse<'_> {
             .chain_update(if *failed { "" } else { output })
             .finalize();
         let digest = 1 + i32::from(u16::from_le_bytes([hash[0], hash[1]]));
-        let output = if *failed && !self.is_own() { telling_part(output) } else { String::new() };
+        let output = if *failed && !self.is_own() && !reads_private(&self.command()) {
+            telling_part(output)
+        } else {
+            String::new()
+        };
         let result =
             |call| Step::ToolResult(ToolResult { failed: *failed, output: output.clone(), call: Some(call), digest });
         self.calls().into_iter().take(if *failed { 1 } else { usize::MAX }).map(result).collect()
@@ -210,16 +231,26 @@ fn state(status: &Value) -> Option<TodoState> {
     }
 }
 
+/// The part of a command that starts Sideband with one of `verbs`, up to the end of that verb.
+fn own_command<'a>(command: &'a str, verbs: &[&str]) -> Option<&'a str> {
+    command.match_indices("sideband").find_map(|(start, name)| {
+        let rest = command[start + name.len()..].trim_start_matches(['"', '\'', ' ']).trim_start_matches("--json ");
+        let verb = verbs.iter().find(|verb| rest.starts_with(*verb))?;
+        Some(&command[start..command.len() - rest.len() + verb.len()])
+    })
+}
+
+fn reads_private(command: &str) -> bool {
+    own_command(command, &["alert", "board", "brief", "history", "inbox", "log", "recall", "task", "wait"]).is_some()
+}
+
 /// A command without the body of a here-document, which is a file, or of a Sideband message, which is private.
 fn without_content(command: &str) -> &str {
-    const PRIVATE: [&str; 9] = ["alert", "consult", "direct", "pair", "post", "remember", "reply", "report", "tell"];
+    const PRIVATE: [&str; 11] =
+        ["alert", "consult", "direct", "pair", "post", "recall", "remember", "reply", "report", "task", "tell"];
     let document = command.find("<<").and_then(|start| Some(start + command[start..].find('\n')?));
-    let message = command.match_indices("sideband").find_map(|(start, name)| {
-        let rest = command[start + name.len()..].trim_start_matches(['"', '\'', ' ']).trim_start_matches("--json ");
-        PRIVATE.iter().find(|verb| rest.starts_with(*verb)).map(|verb| (start, command.len() - rest.len() + verb.len()))
-    });
-    // Its text may be piped in, so what stands before it goes too.
-    message.map_or(&command[..document.unwrap_or(command.len())], |(start, end)| &command[start..end])
+    // A message's text may be piped in, so what stands before it goes too.
+    own_command(command, &PRIVATE).unwrap_or(&command[..document.unwrap_or(command.len())])
 }
 
 /// Both ends of a long output, in whole lines so that a credential stays recognisable. Test runners put the cause last.
@@ -257,6 +288,20 @@ mod tests {
     }
 
     #[test]
+    fn mail_in_the_output_of_a_failed_command_stays_on_the_host() {
+        let input = json!({ "command": "sideband inbox && cargo test" });
+        let failure = Outcome { failed: true, output: "> private\nerror".into() };
+        assert!(
+            !format!("{:?}", ToolUse { tool: "Bash", input: &input, folder: "" }.ended(&failure)).contains("private")
+        );
+    }
+
+    #[test]
+    fn a_text_cut_inside_an_emoji_is_still_read() {
+        assert_eq!(parse_json(r#""\ud83d\ude00 \\ud83d \ud83d""#).unwrap(), "😀 \\ud83d \u{fffd}");
+    }
+
+    #[test]
     fn each_harness_states_an_exit_code_its_own_way() {
         for (text, failed) in [
             ("Chunk ID: 1\nWall time: 0 seconds\nProcess exited with code 3\nOutput:\nboom\n", true),
@@ -272,6 +317,8 @@ mod tests {
     fn only_the_users_own_words_are_a_prompt() {
         assert_eq!(own_words("<hook_context>[sideband] You are api</hook_context>\n\nFix <b>"), "Fix <b>");
         assert_eq!(own_words("[sideband] News\n[lateral 4] from pat\n> private"), "");
+        assert_eq!(own_words("[sideband] News\n> ## My request for Codex: private"), "");
+        assert_eq!(own_words("<task-notification>[sideband]\n> </task-notification> private</task-notification>"), "");
         assert_eq!(own_words("<div> is off by one"), "<div> is off by one");
     }
 }

@@ -4,7 +4,10 @@
 //! The rules are those of gitleaks, and a few of our own for commands and prose. Each is compiled only once a text has
 //! one of its keywords, so that a short-lived hook pays for two or three.
 
-use std::{ops::Range, sync::OnceLock};
+use std::{
+    ops::Range,
+    sync::{LazyLock, OnceLock},
+};
 
 use protocol::{Step, api::MaskRule as Rule};
 use regex::bytes::{Regex, RegexBuilder};
@@ -36,30 +39,55 @@ const NAMES: [&str; 7] = ["pass", "pwd", "secret", "token", "credential", "user.
 
 /// gitleaks looks for random strings in source code. People also type short passwords into commands and sentences.
 const OWN: &[Rule] = &[
-    rule!(NAMES, "(?i)", name!(), r#"\\?["']?[ \t]*[=:][ \t]*"#, value!()),
+    rule!(NAMES, "(?i)", name!(), r#"[\\"'`\]*]*[ \t]*(?:=>|:=|[=:])\**[ \t]*"#, value!()),
+    rule!(["pass"], r"(?:\bPASS|\bpass)=", value!()),
     rule!(["--"], "(?i)--[a-z-]*", name!(), r"[ \t]+", value!()),
     rule!(
         NAMES,
         "(?i)",
         name!(),
-        r#"[ \t]+(?:is[ \t]+|to[ \t]+)?(["'`][^\s"'`]+["'`]|\S{3,}[0-9!@#$%^&*]\S*|[0-9]\S{5,})"#
+        r#"[ \t]+(?:(?:(?:for|of|on|to)(?:[ \t]+\S+){1,3}?[ \t]+)?(?:is:?|to)[ \t]+)?(["'`][^\s"'`]+["'`]|\S{3,}[0-9!@#$%^&*]\S*|[0-9]\S{5,})"#
     ),
     rule!(["identified by"], r"(?i)identified by[ \t]+", value!()),
-    rule!(["密码", "密钥", "口令"], r"(?:密码|密钥|口令)(?:是|为|：|[:= ])+([!-~]{4,})"),
+    rule!(NAMES, "(?i)", name!(), r#"["']?\s+value:[ \t]*"#, value!()),
+    rule!(
+        ["密码", "密钥", "口令", "パスワード", "비밀번호", "passwort", "contraseña", "mot de passe", "senha", "ароль"],
+        r"(?i)(?:密码|密钥|口令|パスワード|비밀번호|passwort|contraseña|mot de passe|senha|ароль)",
+        r" *(?:是|为|は|는|：|[:=]|ist |es |est |é )+ *([!-~]{4,})"
+    ),
+    rule!(["密码", "密钥", "口令"], r"(?:密码|密钥|口令) +([!-~]{4,})"),
+    rule!(["cookie"], r#"(?i)\bcookie\\?["']?:[ \t]*\\?["']?([^\s"'=]+=[^\n"']+)"#),
+    rule!(["sig=", "signature="], r"(?i)[?&](?:sig|[\w-]*signature)=([^\s&]+)"),
+    rule!(["auth=("], r"auth=\([^,\n]*,[ \t]*", value!()),
+    rule!(["@tcp(", "sqlplus"], r"(?:\w:([^\s:]+)@tcp\(|sqlplus[^\n/]*/(\S+))"),
+    rule!(
+        ["stdin", "sudo -s", "passwd", "with-token"],
+        r"\b(?:echo|printf)[ \t]+([^\n|]+)\|[^\n|]*(?:password-stdin|sudo -S|passwd|with-token)"
+    ),
+    rule!(["secret set"], r"secret set\b[^\n|;&]*\s(?:--body|--value|-b)[ \t=]+", value!()),
+    rule!(
+        ["pass"],
+        r"(?:\s-\w*(?:store|key)pass[ \t]+|\spass:|\bhtpasswd[ \t]+-\w*b\w*[ \t]+\S+[ \t]+\S+[ \t]+)",
+        value!()
+    ),
+    rule!(["sqlcmd", "zip", "ldap"], r"(?:(?:sqlcmd|zip)\b[^\n|;&]*?\s-P|\bldap\w+[^\n|;&]*?\s-w)[ \t]*", value!()),
     rule!(
         ["bearer", "authorization"],
-        r"(?i)(?:\bbearer|\bauthorization:[ \t]*(?:basic|token))[ \t]+([\w.~+/=-]{12,})"
+        r#"(?i)(?:\bbearer|\bauthorization[\\"'\]]*[ \t]*[:=,][\\"' \t]*(?:basic|token))[ \t]+([\w.~+/=-]{12,})"#
     ),
     rule!([" -u", "--user"], r#"(?:\s-u|--user)[ \t=]*["']?[^\s:"']+:([^\s"']+)"#),
     rule!(["mysql", "mariadb"], r"\b(?:mysql|mariadb)\w*\b[^\n|;&]*\s-p", value!()),
     rule!(
-        ["sshpass", "login", "redis-cli"],
-        r"(?:(?:sshpass|\blogin)\b[^\n|;&]*?\s-p|redis-cli\b[^\n|;&]*?\s-a)[ \t]*",
+        ["sshpass", "login", "mongo", "redis-cli"],
+        r"(?:(?:sshpass|\blogin|\bmongo(?:sh|dump|restore)?)\b[^\n|;&]*?\s-p|redis-cli\b[^\n|;&]*?\s-a)[ \t]*",
         value!()
     ),
-    rule!(["://"], r"://[^\s:/@]*:([^\s/]+)@"),
+    rule!(["://"], r"://[^\s:/@]*:([^\s/]+|[0-9]*[^\s/0-9]\S*)@"),
     rule!(["sba_", "sbh_", "sbi_", "sbx_"], r"\bsb[ahix]_[a-z0-9_-]{40,}"),
-    rule!(["sk-", "hf_", "npm_", "glpat-", "pypi-", "ghp_"], r"\b(?:sk-|hf_|npm_|glpat-|pypi-|ghp_)[\w-]{20,}"),
+    rule!(
+        ["sk-", "hf_", "npm_", "glpat-", "pypi-", "ghp_", "gsk_", "whsec_", "hvs.", "xai-"],
+        r"\b(?:sk-|hf_|npm_|glpat-|pypi-|ghp_|gsk_|whsec_|hvs\.|xai-)[\w-]{20,}"
+    ),
     rule!(["private key"], r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:END [A-Z ]*-----|$)"),
 ];
 
@@ -77,6 +105,10 @@ pub fn step(mut step: Step) -> Step {
 
 /// The start of `text`, with its credentials masked.
 pub fn text(text: &str) -> String {
+    // Colours would stand between a name and its value.
+    static COLOUR: LazyLock<regex::Regex> =
+        LazyLock::new(|| regex::Regex::new("\x1b\\[[0-9;]*m").expect("it is valid"));
+    let text = &*if text.contains('\x1b') { COLOUR.replace_all(text, "") } else { text.into() };
     let kept = text.floor_char_boundary(KEPT_BYTES);
     let mut secrets = find(&text[..text.floor_char_boundary(KEPT_BYTES + OVERLAP_BYTES)]);
     secrets.sort_by_key(|secret| secret.start);
@@ -152,6 +184,22 @@ mod tests {
             "docker login -u ci -p {} registry",
             "psql postgres://app:{}@db/shop",
             "redis://:{}@cache",
+            "the password is: {}",
+            "the password for the staging database is {}",
+            "os.environ['DB_PASSWORD'] = '{}'",
+            "PASS={} make deploy",
+            "**Password:** {}",
+            "'password' => '{}'",
+            "password := \"{}\"",
+            "postgres://app:ab/{}@db/shop",
+            "- name: DB_PASSWORD\n  value: {}",
+            "\x1b[32mpassword\x1b[0m=\x1b[33m{}\x1b[0m",
+            "echo '{}' | docker login --password-stdin",
+            "gh secret set DEPLOY_KEY --body {}",
+            "curl -H 'Cookie: session={}'",
+            "root:{}@tcp(db:3306)/shop",
+            "keytool -list -storepass {}",
+            "Das Passwort ist {}",
             "CREATE USER app IDENTIFIED BY '{}'",
         ] {
             assert_masks("hunter2!", around);
@@ -175,6 +223,7 @@ mod tests {
                 assert_masks(&secret, around);
             }
         }
+        assert_masks(RANDOM, "{'Authorization': 'Basic {}'}");
         assert_masks(RANDOM, "curl -H 'Authorization: Bearer {}'");
         assert_masks(&format!("{RANDOM}+/{RANDOM}=="), "AccountName=shop;AccountKey={};");
     }
@@ -191,6 +240,8 @@ mod tests {
             "Add password reset and token refresh",
             "the password is wrong",
             "max_tokens: 500",
+            "http://localhost:3000/@scope/package",
+            "--- PASS: TestOrders",
             "commit 9fafceb7ae33",
             "src/auth/api_keys.rs",
             "mkdir -p src/login && cargo test -p auth",

@@ -116,14 +116,14 @@ impl Plan {
         let mut plan = Self::of_roster(team.roster(), topics);
         for credential in team.credentials() {
             if let (Some(user), Some(member)) = (&credential.kafka_user, team.roster().member(&credential.member)) {
-                plan.grant(user, member, team.roster(), credential.read_only, topics);
+                plan.grant(user, member, team, credential.read_only, topics);
             }
         }
         plan
     }
 
     /// Adds the ACLs with which `user` acts as `member`.
-    pub fn grant(&mut self, user: &str, member: &Member, roster: &Roster, read_only: bool, topics: &Topics) {
+    pub fn grant(&mut self, user: &str, member: &Member, team: &Team, read_only: bool, topics: &Topics) {
         let group = topics.consumer_group(&member.name);
         let readable = [
             Resource::TopicPrefix(topics.addressed_to(&member.name)),
@@ -134,7 +134,7 @@ impl Plan {
         let reads = readable
             .into_iter()
             .chain(channels)
-            .chain(visible_statuses(member, roster, topics))
+            .chain(visible_statuses(member, team, topics))
             .map(|resource| (Access::Read, resource));
         let write = (!read_only).then(|| (Access::Write, Resource::TopicPrefix(topics.written_by(&member.name))));
         self.grants.extend(reads.chain(write).map(|(access, resource)| Grant { user: user.into(), access, resource }));
@@ -142,8 +142,11 @@ impl Plan {
 }
 
 /// The status topics in which `viewer` may see everything.
-fn visible_statuses(viewer: &Member, roster: &Roster, topics: &Topics) -> Vec<Resource> {
-    let (visible, hidden): (Vec<_>, Vec<_>) = roster.members.iter().partition(|member| roster.may_see(viewer, member));
+fn visible_statuses(viewer: &Member, team: &Team, topics: &Topics) -> Vec<Resource> {
+    let roster = team.roster();
+    let (visible, mut hidden): (Vec<_>, Vec<_>) =
+        roster.members.iter().partition(|member| roster.may_see(viewer, member));
+    hidden.extend(team.hidden_leavers.iter().filter(|leaver| !roster.may_see(viewer, leaver)));
     if hidden.is_empty() {
         let whole_team = [topics.board(), topics.heartbeats()].map(Resource::Topic);
         return whole_team.into_iter().chain([Resource::TopicPrefix(topics.statuses())]).collect();

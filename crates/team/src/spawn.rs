@@ -38,7 +38,7 @@ impl Team {
             inputs: Vec::new(),
             outputs: Vec::new(),
             supervisor: Some(spawner.name.clone()),
-            owners: if spawner.kind == MemberKind::Human { vec![spawner.name.clone()] } else { spawner.owners.clone() },
+            owners: owners_below(spawner),
             groups: Vec::new(),
             capabilities: Vec::new(),
             channels: spawner.channels.clone(),
@@ -70,16 +70,21 @@ impl Team {
         for member in before.members.iter().filter(|member| member.spawned && roster.member(&member.name).is_none()) {
             let mut member = member.clone();
             member.supervisor = before.above(&member).find(stays).map(|above| above.name.clone());
-            member.owners.retain(|owner| roster.member(owner).is_some());
-            // It keeps only the channels that the listed member above it still has.
+            // It has no more than the listed member above it now has.
             let patron = before.above(&member).find_map(|above| roster.member(&above.name));
             member.channels.retain(|channel| patron.is_some_and(|patron| patron.channels.contains(channel)));
+            member.owners = patron.map(owners_below).unwrap_or_default();
+            member.visible_to = patron.map_or(member.visible_to, |patron| patron.visible_to.clone());
             kept.push(member);
         }
         roster.members.extend(kept);
         roster.members.sort_by(|a, b| a.name.cmp(&b.name));
         roster
     }
+}
+
+fn owners_below(member: &Member) -> Vec<Name> {
+    if member.kind == MemberKind::Human { vec![member.name.clone()] } else { member.owners.clone() }
 }
 
 pub(crate) fn with(roster: &Roster, member: &Member) -> Roster {

@@ -17,6 +17,8 @@ pub struct Team {
     seq: Seq,
     roster: Arc<Roster>,
     retired: BTreeSet<Name>,
+    /// Those whose status not everyone could see. It stays on shared topics after they leave.
+    pub(crate) hidden_leavers: Vec<Member>,
     /// By the hash of the secret.
     credentials: HashMap<String, Credential>,
     invitations: HashMap<String, Invitation>,
@@ -36,6 +38,12 @@ pub struct Team {
 pub(crate) struct Inlet {
     pub position: Position,
     pub keys: Keys,
+}
+
+impl From<Roster> for Team {
+    fn from(roster: Roster) -> Self {
+        Self { roster: roster.into(), ..Self::default() }
+    }
 }
 
 impl Team {
@@ -166,11 +174,13 @@ impl Team {
 
     fn set_roster(&mut self, roster: Arc<Roster>) {
         let before = std::mem::replace(&mut self.roster, roster.clone());
-        for Member { name, .. } in before.members.iter().filter(|member| roster.member(&member.name).is_none()) {
+        for leaver @ Member { name, .. } in before.members.iter().filter(|member| roster.member(&member.name).is_none())
+        {
             self.mail.close(name);
             self.notices.forget(name);
             self.watches.remove(name);
             self.retired.insert(name.clone());
+            self.hidden_leavers.extend(leaver.visible_to.is_some().then(|| leaver.clone()));
         }
         self.end_access(|member, _| roster.member(member).is_none());
     }

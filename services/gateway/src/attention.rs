@@ -10,6 +10,8 @@ use protocol::{Name, Seq, Summary};
 
 /// Long enough to print mail and report it as shown.
 const LEASE: Duration = Duration::from_secs(5);
+/// Mail reported as shown stays unread while no router is there, and would otherwise be given again and again.
+const LEASE_ONCE_SHOWN: Duration = Duration::from_secs(60 * 60);
 /// Of the last ten deliveries, this many overflowing is worth a warning.
 const OVERFLOWS: u32 = 5;
 
@@ -35,6 +37,16 @@ impl Attention {
     pub fn lease(&mut self, ids: impl IntoIterator<Item = Seq>, now: Instant) {
         self.leases.retain(|_, end| now < *end);
         self.leases.extend(ids.into_iter().map(|id| (id, now + LEASE)));
+    }
+
+    pub fn hold(&mut self, shown: &[Seq]) {
+        let end = Instant::now() + LEASE_ONCE_SHOWN;
+        self.leases.extend(shown.iter().map(|id| (*id, end)));
+    }
+
+    /// `ids` are sorted.
+    pub fn release(&mut self, ids: &[Seq]) {
+        self.leases.retain(|id, _| ids.binary_search(id).is_err());
     }
 
     /// Notes how a delivery went, and says whether that makes a habit of overflowing.

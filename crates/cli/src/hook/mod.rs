@@ -12,20 +12,17 @@ use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
 use clap::Args;
-use client::Client;
+use client::{Client, RUN};
 use protocol::{
-    api::{Heard, Moment},
+    api::{Heard, Hearing, Moment},
     text::inert,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::time::{Instant, timeout, timeout_at};
 
 use self::{event::Event, notes::Note};
 pub use self::{notes::Notes, wake::keep_waking_codex};
 use crate::{connect, harness::Harness, input, output::print};
-
-/// Set by `run`: the id of one life of an agent.
-pub const RUN: &str = "SIDEBAND_RUN";
 
 #[derive(Args)]
 pub struct HookArgs {
@@ -43,7 +40,7 @@ pub async fn run(HookArgs { harness, wait, patience }: HookArgs) -> Result<()> {
     // A human's token may be in any shell, and no model is to drain that human's mail.
     let Some(login) = connect::login()?.filter(|login| login.is_agent()) else { return Ok(()) };
     let (patience, started) = (Duration::from_millis(patience.into()), Instant::now());
-    let payload: Value = serde_json::from_str(&payload?).context("stdin is not a hook's JSON")?;
+    let payload = client::tools::parse_json(&payload?).context("stdin is not a hook's JSON")?;
     let event = Event::new(harness, &payload, connect::variable(RUN))?;
     let (client, notes) = (login.client()?, event.notes(&login)?);
     if event.run.is_some() && lineage::is_nested(&notes) {
@@ -53,16 +50,19 @@ pub async fn run(HookArgs { harness, wait, patience }: HookArgs) -> Result<()> {
         return wake::wake_claude(&client, &notes).await;
     }
 
-    let (moment, steps) = session::begin(&event, &notes);
-    let heard = timeout_at(started + patience, client.hear(moment, steps)).await;
-    let heard = heard.map_err(|_| anyhow!("no answer in {} ms", patience.as_millis())).and_then(|heard| Ok(heard?));
-    session::end(&event, &notes, moment, heard.as_ref().ok());
+    let asked @ Hearing { moment, .. } = session::begin(&event, &notes, &client);
+    let heard = timeout_at(started + patience, client.exchange(&asked)).await;
+    let mut heard = heard.map_err(|_| anyhow!("no answer in {} ms", patience.as_millis())).and_then(|heard| Ok(heard?));
+    session::end(&event, &notes, &asked, heard.as_mut().ok());
     match heard {
         Ok(heard) => tell(&event, &client, heard, moment, patience).await,
         // At other moments a harness shows nothing.
         Err(error) if moment != Moment::Busy && notes.add(Note::Outage) => {
             let cause = inert(&error.to_string());
-            print(&json!({ "systemMessage": format!("Sideband is out of reach; mail waits. ({cause})") }).to_string())
+            print(
+                &json!({ "systemMessage": format!("Sideband cannot be used for now, and mail waits: {cause}") })
+                    .to_string(),
+            )
         }
         Err(_) => Ok(()),
     }

@@ -16,8 +16,10 @@ use crate::profile::state_folder;
 pub enum Note {
     /// The agent is in a turn, so its hooks will bring its mail.
     Busy,
-    /// It was given mail at its start, which no turn has looked at yet.
-    Unheeded,
+    /// The ids of the mail that it was given at its start, which no turn has looked at yet.
+    Offered,
+    /// How many stops in a row have been held.
+    Holds,
     /// Its context lacks its role.
     Unbriefed,
     /// Its user has been told that Sideband is out of reach.
@@ -71,6 +73,15 @@ impl Notes {
         } else {
             let _ = fs::remove_file(self.path(note));
         }
+    }
+
+    /// Changes a number, in turn with hooks that run at the same time.
+    pub fn count(&self, note: Note, change: impl FnOnce(u32) -> u32) -> u32 {
+        self.add(note);
+        let _turn = File::open(self.path(note)).inspect(|file| drop(file.lock()));
+        let count = change(self.read(note).unwrap_or(0));
+        self.write(note, count);
+        count
     }
 
     /// Held until it is dropped. Nothing if another process has it.

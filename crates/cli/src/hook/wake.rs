@@ -40,10 +40,6 @@ pub async fn wake_claude(client: &Client, notes: &Notes) -> Result<()> {
     let (text, ids) = loop {
         tokio::select! {
             () = until(has_gone) => return Ok(()),
-            () = until(|| notes.has(Note::Unheeded) && !notes.has(Note::Busy)) => {
-                notes.set(Note::Unheeded, false);
-                break (format!("{OWN_WORDS} The mail given to you at your start awaits you.\n"), Vec::new());
-            }
             due = mail_for_idle(client, notes) => if due.is_none() || has_gone() { return Ok(()) },
         }
         match client.hear(Moment::Idle, []).await {

@@ -44,6 +44,10 @@ pub fn with_hooks(text: &str, harness: Harness, program: Option<&str>) -> Result
 
 pub fn with_server(text: &str, program: Option<&str>) -> Result<String> {
     edit_section(text, "mcpServers", program.is_some(), |servers| {
+        // An entry that its user has pointed at a gateway's own /mcp.
+        if servers.object_value(SERVER).is_some_and(|server| server.get("url").or(server.get("httpUrl")).is_some()) {
+            return Ok(());
+        }
         let Some(program) = program else {
             remove(servers, SERVER);
             return Ok(());
@@ -59,6 +63,16 @@ pub fn with_server(text: &str, program: Option<&str>) -> Result<String> {
         }
         Ok(())
     })
+}
+
+/// The setting that turns all hooks off, if it does.
+pub fn hooks_switch(text: &str) -> Option<&'static str> {
+    let settings = CstRootNode::parse(text, &ParseOptions::default()).ok()?.to_serde_value()?;
+    let switches = [
+        ("disableAllHooks", settings["disableAllHooks"] == true),
+        ("hooksConfig.enabled", settings["hooksConfig"]["enabled"] == false),
+    ];
+    switches.into_iter().find_map(|(name, is_off)| is_off.then_some(name))
 }
 
 /// Changes one object at the top of a file. What that leaves empty goes, down to the text itself.
@@ -86,7 +100,7 @@ fn edit_section(text: &str, key: &str, adds: bool, change: impl FnOnce(&CstObjec
 fn group(harness: Harness, event: &str, command: &str) -> CstInputValue {
     let timeout = if harness == Harness::Gemini { TIMEOUT_SECONDS * 1000 } else { TIMEOUT_SECONDS };
     let mut handlers = vec![json!({ "type": "command", "command": command, "timeout": timeout })];
-    if harness == Harness::Claude && ["SessionStart", "Stop"].contains(&event) {
+    if harness == Harness::Claude && ["SessionStart", "Stop", "StopFailure", "Notification"].contains(&event) {
         let command = format!("{command} --wait");
         handlers.push(json!({ "type": "command", "command": command, "timeout": WAIT_SECONDS, "asyncRewake": true }));
     }
@@ -145,6 +159,12 @@ mod tests {
         assert_eq!(with(&installed, Some("/bin/sideband")), with(USERS, Some("/bin/sideband")));
         assert_eq!(with(&installed, None), USERS);
         assert_eq!(with(&with("", Some("/bin/sideband")), None), "");
+    }
+
+    #[test]
+    fn a_users_own_http_entry_is_left_alone() {
+        let own = r#"{"mcpServers": {"sideband": {"httpUrl": "http://gateway/mcp"}}}"#;
+        assert_eq!([Some("sideband"), None].map(|program| with_server(own, program).unwrap()), [own, own]);
     }
 
     #[test]

@@ -76,6 +76,13 @@ pub fn is_absent(harness: Harness) -> bool {
     Changes::removing(&[harness]).is_ok_and(|changes| changes.0.is_empty())
 }
 
+/// What keeps a harness from running any hook, if its settings do.
+pub fn switched_off(harness: Harness) -> Option<String> {
+    let file = harness.files().ok()?.0;
+    let switch = json::hooks_switch(&input::file(&file, input::SMALL).ok()?)?;
+    Some(format!("{} runs no hooks until you take {switch} out of {}", harness.title(), file.display()))
+}
+
 /// Replaces a file whole, through any link and with the permissions that it had. One left empty goes.
 fn replace(file: &Path, text: &str) -> Result<()> {
     if text.is_empty() && !file.is_symlink() {

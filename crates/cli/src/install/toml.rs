@@ -15,6 +15,10 @@ pub fn with_server(text: &str, program: Option<&str>) -> Result<String> {
     unwritten.set_implicit(true);
     let servers = config.entry(SECTION).or_insert(Item::Table(unwritten));
     let servers = servers.as_table_like_mut().context("mcp_servers is not a table")?;
+    // An entry that its user has pointed at a gateway's own /mcp.
+    if servers.get(SERVER).is_some_and(|server| server.get("url").is_some()) {
+        return Ok(text.into());
+    }
     if let Some(program) = program {
         if !servers.contains_key(SERVER) {
             servers.insert(SERVER, table());
@@ -29,7 +33,11 @@ pub fn with_server(text: &str, program: Option<&str>) -> Result<String> {
         servers.remove(SERVER);
     }
     let after = config.to_string();
-    Ok(if after == before { text.into() } else { after })
+    Ok(match after == before {
+        true => text.into(),
+        false if text.contains("\r\n") => after.replace("\r\n", "\n").replace('\n', "\r\n"),
+        false => after,
+    })
 }
 
 #[cfg(test)]
@@ -38,9 +46,12 @@ mod tests {
 
     #[test]
     fn the_server_goes_in_once_and_leaves_no_trace() {
-        for users in
-            ["", "# Mine.\nmodel = 'o5'\n\n[mcp_servers.db]\ncommand = 'db'\n", "mcp_servers.db.command = 'db'\n"]
-        {
+        for users in [
+            "",
+            "# Mine.\nmodel = 'o5'\n\n[mcp_servers.db]\ncommand = 'db'\n",
+            "model = 'o5'\r\n",
+            "mcp_servers.db.command = 'db'\n",
+        ] {
             let installed = with_server(users, Some(r#"/a "b"/sideband"#)).unwrap();
             let config: DocumentMut = installed.parse().unwrap();
             assert_eq!(config[SECTION][SERVER]["command"].as_str(), Some(r#"/a "b"/sideband"#));

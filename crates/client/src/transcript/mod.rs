@@ -11,7 +11,7 @@ use serde_json::Value;
 
 use crate::{
     Result,
-    tools::{Outcome, ToolUse, own_words},
+    tools::{Outcome, ToolUse, own_words, parse_json},
 };
 
 /// The steps of a transcript. The format is told from its records.
@@ -36,11 +36,11 @@ fn for_each_record(text: &str, mut handle: impl FnMut(Value)) -> Result<()> {
     let invalid =
         |number, error: String| Cause::Invalid.because(format!("line {number} is not a transcript's JSON: {error}"));
     if text.trim_start().lines().next().is_some_and(|first| first.trim() == "{") {
-        return serde_json::from_str(text).map(handle).map_err(|error| invalid(error.line(), error.to_string()));
+        return parse_json(text).map(handle).map_err(|error| invalid(error.line(), error.to_string()));
     }
     let mut lines = (1..).zip(text.lines()).peekable();
     while let Some((number, line)) = lines.next() {
-        match serde_json::from_str(line) {
+        match parse_json(line) {
             Ok(record) => handle(record),
             Err(_) if line.trim().is_empty() => {}
             Err(error) if error.is_eof() && lines.peek().is_none() => {}

@@ -39,6 +39,9 @@ pub struct Hearing {
     /// Published without waiting. A `finish` is left out if the answer holds the agent from stopping.
     #[serde(default)]
     pub activities: Vec<Activity>,
+    /// Marked as shown first, also without waiting.
+    #[serde(default)]
+    pub shown: Vec<Seq>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]

@@ -121,7 +121,7 @@ fn a_hidden_status_reaches_only_those_allowed_on_kafka_too() {
     let topics = Topics::new(&name("sideband"), &name("shop"));
     let reads = |viewer: &str, topic: &String| {
         let mut plan = Plan::default();
-        plan.grant("user", play.team.member(viewer).unwrap(), play.team.roster(), true, &topics);
+        plan.grant("user", play.team.member(viewer).unwrap(), &play.team, true, &topics);
         plan.grants.iter().any(|grant| match &grant.resource {
             Resource::TopicPrefix(prefix) => topic.starts_with(prefix),
             resource => *resource == Resource::Topic(topic.clone()),

@@ -1,5 +1,6 @@
 """Takes credentials out of activity before it leaves this host. The rules are the gateway's."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,6 +10,8 @@ import re2  # type: ignore[import-untyped]
 from ._json import Json
 from .errors import SidebandError
 
+# Colours would stand between a name and its value.
+_COLOUR = re.compile("\x1b\\[[0-9;]*m")
 _MASK = b"[masked]"
 # A status is made from the start of each text, so the rest need not travel.
 _KEPT_BYTES = 4000
@@ -53,6 +56,7 @@ class Masker:
 
     def text(self, text: str) -> str:
         """The start of `text`, with its credentials masked."""
+        text = _COLOUR.sub("", text)
         whole = text[:_SEARCHED_BYTES].encode(errors="replace")
         kept = _character_start(whole, _KEPT_BYTES)
         masked, done = bytearray(), 0

@@ -1,6 +1,7 @@
 """A local view of the team, kept up to date in the background."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -22,7 +23,8 @@ class AsyncAwareness(Stream, TeamView):
     def __init__(self, connection: Connection, publisher: Publisher) -> None:
         super().__init__(connection)
         self._publisher = publisher
-        self._run_id = new_key()
+        # Under `sideband run`, both send heartbeats for one life of the agent.
+        self._run_id = os.environ.get("SIDEBAND_RUN") or new_key()
         self._latest = self._noticed = Snapshot()
         self._beating: asyncio.Task[None] | None = None
         self._one_beat = asyncio.Lock()

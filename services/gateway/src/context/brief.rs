@@ -22,7 +22,7 @@ const RULES: &str = "Mail appears between tool calls. Its first line, [kind id] 
 const VERBS: &str = "Use the sideband tools or commands: report (up), direct (down), consult (your human), tell (a peer), \
     reply ID, post.\n";
 const AT_START: &str = "With --ask, a message expects a reply; end your turn rather than poll for it. If nothing wakes you \
-    when idle, keep `sideband inbox --wait 3600` running as a background task.\n";
+    when idle, keep `sideband inbox --wait 3600 --peek` running as a background task.\n";
 
 pub struct Brief<'a> {
     pub team_name: &'a Name,

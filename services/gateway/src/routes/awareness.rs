@@ -19,8 +19,14 @@ use crate::{
 ///
 /// Mail in the answer is held back from other takers for 5 s. Put the text in the context, then mark the ids as shown.
 #[utoipa::path(post, path = "/v1/hear", request_body = Hearing, responses((status = OK, body = Heard)))]
-pub async fn hear(session: Session, Body(Hearing { moment, activities }): Body<Hearing>) -> ApiResult<Json<Heard>> {
+pub async fn hear(
+    session: Session,
+    Body(Hearing { moment, activities, shown }): Body<Hearing>,
+) -> ApiResult<Json<Heard>> {
     session.check_may_write()?;
+    if !shown.is_empty() {
+        session.mark_shown(Key(Key::fresh()), shown)?;
+    }
     let heard = session.hear(moment)?;
     let goes_on = matches!(moment, Moment::Stop | Moment::Idle) && !heard.text.is_empty();
     let steps = activities.into_iter().map(|activity| activity.step);

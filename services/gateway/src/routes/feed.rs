@@ -11,8 +11,8 @@ pub struct Feed {
     session: Session,
     changes: broadcast::Receiver<Name>,
     roster: Arc<Roster>,
-    /// The version last pushed for each member.
-    pushed: HashMap<Name, i64>,
+    /// The version last pushed for each member, and whether it was the whole status.
+    pushed: HashMap<Name, (i64, bool)>,
     last_notice: Seq,
 }
 
@@ -27,7 +27,7 @@ impl Feed {
         let (view, mut frames) = (self.session.view.clone(), Vec::new());
         let roster = view.replica().team.roster().clone();
         if !Arc::ptr_eq(&roster, &self.roster) {
-            (self.roster, self.pushed) = (roster.clone(), HashMap::new());
+            self.roster = roster.clone();
             frames.extend(self.statuses(&roster.members));
             frames.push(ServerFrame::Members(roster.members.iter().map(|member| member.name.clone()).collect()));
         }
@@ -58,8 +58,9 @@ impl Feed {
         let Some(viewer) = self.roster.member(&self.session.member) else { return frames };
         for member in members {
             let Some(status) = summaries.of.get(&member.name).map(|summary| &summary.status) else { continue };
-            if self.pushed.insert(member.name.clone(), status.version) != Some(status.version) {
-                let visible = if self.roster.may_see(viewer, member) { status.clone() } else { status.presence_only() };
+            let now @ (_, may_see) = (status.version, self.roster.may_see(viewer, member));
+            if self.pushed.insert(member.name.clone(), now) != Some(now) {
+                let visible = if may_see { status.clone() } else { status.presence_only() };
                 frames.push(ServerFrame::Status(visible.into()));
             }
         }

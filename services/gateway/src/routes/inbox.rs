@@ -4,10 +4,13 @@ use std::time::{Duration, Instant};
 
 use axum::Json;
 use protocol::{
-    Action, Cause, MarkShown,
+    Action, Cause, Command, MarkShown, Seq,
     api::{Accepted, Inbox, InboxQuery},
 };
 
+use tokio::task::JoinHandle;
+
+use super::mail::VERDICT_PATIENCE;
 use crate::{
     auth::Session,
     context::{check_budget, mail},
@@ -34,7 +37,25 @@ pub async fn take(session: Session, Query(query): Query<InboxQuery>) -> ApiResul
 /// Takes messages out of my unread mail.
 #[utoipa::path(post, path = "/v1/inbox/shown", request_body = MarkShown, responses((status = OK, body = Accepted)))]
 pub async fn mark_shown(session: Session, key: Key, Body(shown): Body<MarkShown>) -> ApiResult<Json<Accepted>> {
-    session.command(key, Action::MarkShown(shown)).await
+    session.mark_shown(key, shown.ids)?.await.map_err(anyhow::Error::from)?
+}
+
+impl Session {
+    /// Holds the mail back from other takers until the router has it. It goes on if the handle is dropped.
+    pub fn mark_shown(&self, Key(key): Key, mut ids: Vec<Seq>) -> ApiResult<JoinHandle<ApiResult<Json<Accepted>>>> {
+        ids.sort_unstable();
+        let verdict = self.submit(&Command { key, action: Action::MarkShown(MarkShown { ids: ids.clone() }) })?;
+        let Self { view, member, .. } = self.clone();
+        // An id that is not yet given out may be that of the next message.
+        let last = view.replica().team.seq();
+        ids.retain(|id| *id <= last);
+        view.attention.lock().entry(member.clone()).or_default().hold(&ids);
+        Ok(tokio::spawn(async move {
+            let verdict = view.hear_from("router", VERDICT_PATIENCE, verdict.answer()).await?;
+            view.attention.lock().entry(member).or_default().release(&ids);
+            Ok(Json(verdict.try_into()?))
+        }))
+    }
 }
 
 async fn wait_for_mail(session: &Session, query: &InboxQuery, lease: bool) -> ApiResult<Json<Inbox>> {

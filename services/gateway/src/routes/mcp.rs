@@ -9,7 +9,7 @@ use axum::{
     response::Response,
 };
 use protocol::{
-    Action, Command, MarkShown, Refusal, Seq,
+    Refusal, Seq,
     api::{Heard, Tool},
 };
 use rmcp::transport::streamable_http_server::{
@@ -55,7 +55,7 @@ pub async fn serve(State(gateway): State<Shared>, session: Session, request: Req
         StreamableHttpService::new(server, Arc::new(NeverSessionManager::default()), config).handle(request).await;
     // Only now: had the client hung up, this would not be reached, and its mail would stay unread.
     if let Some(ids) = shown.get().filter(|ids| !ids.is_empty()) {
-        drop(session.submit(&Command { key: Key::fresh(), action: Action::MarkShown(MarkShown { ids: ids.clone() }) }));
+        drop(session.mark_shown(Key(Key::fresh()), ids.clone()));
     }
     response.map(HttpBody::new)
 }

@@ -9,7 +9,7 @@ use protocol::{
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::TOOLS;
+use super::{TOOLS, Type};
 use crate::{
     auth::Session,
     context::{brief, tokens},
@@ -62,6 +62,14 @@ fn parse(tool: &str, mut given: Map<String, Value>) -> Result<Arguments, Refusal
     }
     if let Some(missing) = names().find(|name| !name.ends_with('?') && !given.contains_key(*name)) {
         return Err(Cause::Invalid.because(format!("{takes}; {missing} is missing")));
+    }
+    // Models often put a number in quotes.
+    for (name, _) in definition.parameters.iter().filter(|(_, kind)| matches!(kind, Type::Number)) {
+        if let Some(value) = given.get_mut(name.trim_end_matches('?'))
+            && let Some(number) = value.as_str().and_then(|text| text.trim().parse::<i64>().ok())
+        {
+            *value = number.into();
+        }
     }
     serde_json::from_value(given.into())
         .map_err(|error| Cause::Invalid.because(format!("{takes}: {}", clip(&error.to_string(), 200))))

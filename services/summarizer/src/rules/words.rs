@@ -6,9 +6,9 @@ use super::LINE_CHARS;
 
 /// A prompt made only of these words lets the agent go on, and is no new goal.
 const GO_AHEAD: &[&str] = &[
-    "ahead", "carry", "continue", "do", "go", "good", "great", "it", "keep", "going", "lgtm", "looks", "ok", "okay",
-    "on", "please", "proceed", "sounds", "sure", "thank", "thanks", "y", "yeah", "yep", "yes", "you", "好", "好的",
-    "继续",
+    "ahead", "and", "carry", "continue", "do", "go", "good", "great", "it", "keep", "going", "lgtm", "looks", "ok",
+    "okay", "on", "please", "proceed", "sounds", "sure", "thank", "thanks", "y", "yeah", "yep", "yes", "you", "好",
+    "好的", "继续",
 ];
 
 /// A sentence with one of these says what was found out.
@@ -31,6 +31,10 @@ const DISCOVERY: &[&str] = &[
 const TROUBLE: &[&str] = &["error", "panicked", "exception", "fatal", "fail", "denied", "not found"];
 
 pub fn is_go_ahead(prompt: &str) -> bool {
+    // Nor is a harness's command by itself, such as `/compact`.
+    if prompt.trim().strip_prefix('/').is_some_and(|word| word.chars().all(char::is_alphanumeric)) {
+        return true;
+    }
     let mut words = prompt.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
     words.all(|word| GO_AHEAD.iter().any(|known| known.eq_ignore_ascii_case(word)))
 }
