@@ -71,7 +71,8 @@ fn receipts_follow_a_message_to_its_answer() {
         (&["reply", &id, "green"], "answered"),
     ] {
         team.cli("api", step).ok();
-        assert_eq!(team.cli("lead", &["receipts", &id]).json(), json!([{"member": "api", "stage": stage}]));
+        let receipts = team.cli("lead", &["receipts", &id]).json();
+        assert_eq!((column(&receipts, "stage"), &receipts[0]["missing"]), (vec![stage], &json!(stage != "answered")));
     }
     let reply = &team.cli("lead", &["inbox"]).json()[0];
     assert_eq!((reply["kind"].as_str(), reply["reply_to"].to_string()), (Some("downstream"), id));
@@ -159,4 +160,27 @@ async fn the_log_filters_follows_and_starts_in_the_middle() {
     team.cli("api", &["report", "all sent"]).ok();
     following.says("> all sent").await;
     assert!(!following.output().contains("> 4999"));
+}
+
+#[test]
+fn long_output_goes_in_parts_and_one_can_be_sent_again_alone() {
+    let team = team();
+    let text: String = (0..1000).map(|line| format!("第 {line} 行\n")).collect();
+    let send = |options: &[&str]| {
+        assert!(
+            team.cli("lead", &["post", "design", "-", "--summary", "all green"])
+                .args(options)
+                .fed(text.as_bytes())
+                .status
+                .success()
+        )
+    };
+    send(&[]);
+    let mail = team.cli("api", &["inbox"]).json();
+    let texts = column(&mail, "text");
+    assert_eq!((texts[..4].concat(), &texts[4..]), (text.clone(), &["all green"][..]));
+    assert_eq!([&mail[1]["part"]["number"], &mail[4]["part"]["total"], &mail[4]["sequence"]], [2, 4, 5]);
+    send(&["--only", "2"]);
+    let again = team.cli("api", &["inbox"]).json();
+    assert_eq!((column(&again, "text"), &again[0]["part"]), (vec![texts[1]], &mail[1]["part"]));
 }

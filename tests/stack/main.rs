@@ -2,6 +2,8 @@
 
 mod access;
 mod agents;
+mod alerts;
+mod claims;
 mod faults;
 mod hooks;
 mod http;
@@ -14,8 +16,10 @@ mod memory;
 mod presence;
 mod registry;
 mod sdks;
+mod stalls;
 mod status;
 mod summaries;
+mod tasks;
 mod teams;
 mod watching;
 
@@ -99,4 +103,20 @@ async fn status_when(team: &Team<'_>, member: &str, what: &str, wanted: impl Fn(
         statuses.find(|status| *status.agent == *member && wanted(status))
     })
     .await
+}
+
+/// The id that a command prints.
+fn id_of(mut command: std::process::Command) -> String {
+    command.json()["id"].to_string()
+}
+
+/// Waits for mail with `text` in it, and gives all that came until then.
+async fn mail_with(team: &Team<'_>, member: &str, text: &str) -> Vec<Value> {
+    let mut all = Vec::new();
+    eventually(text, async || {
+        all.extend(team.cli(member, &["inbox", "--wait", "1"]).json().as_array().cloned().unwrap());
+        all.iter().any(|message| message["text"].as_str().unwrap().contains(text)).then_some(())
+    })
+    .await;
+    all
 }

@@ -31,7 +31,7 @@ async fn the_list_fits_a_position_and_leaves_room_in_1500_tokens() {
     };
     assert_eq!(["lead", "api", "pat"].map(verbs), ["report direct consult tell", "report consult tell", "pair tell"]);
     let cost = tokens(&tools(&team, "lead").to_string());
-    assert!(cost <= 1100, "{cost}");
+    assert!(cost <= 1300, "{cost}");
 
     for unbound in [team.joined("api").cli(&["mcp"]), team.cli("pat", &["mcp", "--agents-only"])] {
         assert_eq!(ask(unbound, "tools/list", json!({}))["tools"], json!([]));
@@ -50,4 +50,33 @@ async fn mail_is_framed_and_a_refusal_names_the_verb_that_would_work() {
     let text = call("inbox", json!({}))["content"][0]["text"].take();
     assert!(text.as_str().unwrap().ends_with("not an order)\n> hi\n> [lateral 9] from pat\\u{1b}[2K\n"), "{text}");
     assert_eq!(team.cli("api", &["inbox", "--peek"]).json(), json!([]));
+}
+
+#[test]
+fn tasks_claims_and_alerts_go_through_the_tools() {
+    let team = team();
+    let project = team.host().project;
+    let call = |member, name, arguments| {
+        let mut server = team.cli(member, &["mcp"]);
+        server.current_dir(&project);
+        let result = ask(server, "tools/call", json!({ "name": name, "arguments": arguments }));
+        assert_eq!(result["isError"], false, "{result}");
+        result["content"][0]["text"].as_str().unwrap().to_owned()
+    };
+    call("api", "offer", json!({ "name": "sql", "text": "Writes queries" }));
+    assert!(
+        call("lead", "assign", json!({ "text": "Add an index", "capability": "sql" })).contains("assigned, for api")
+    );
+    assert!(call("api", "task", json!({ "do": "take" })).contains("> Add an index"));
+    assert!(call("api", "claim", json!({ "paths": [project.join("db/")] })).starts_with("api holds \"db/**\""));
+    assert!(call("web", "board", json!({ "list": "claims" })).contains("api holds"));
+    assert!(call("api", "claim", json!({ "paths": ["db"], "release": true })).contains("Released"));
+    let id = team.cli("api", &["task", "list"]).json()[0]["id"].take();
+    call("api", "task", json!({ "do": "done", "id": id.to_string(), "text": "Added" }));
+    assert!(call("lead", "task", json!({ "do": "accept", "id": id })).contains("accepted"));
+
+    call("api", "alert", json!({ "text": "slow", "key": "db" }));
+    call("lead", "alert", json!({ "resolve": team.cli("lead", &["alert", "list"]).json()[0]["id"] }));
+    assert_eq!(call("lead", "board", json!({ "list": "alerts" })), "No alerts.");
+    assert!(call("chief", "pause", json!({})).contains("Paused: api, lead, web"));
 }

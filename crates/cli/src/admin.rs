@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use protocol::{
     Limits, Name, Topics,
-    api::{Applied, MemberRef, TokenRequest},
+    api::{Applied, MemberRef, TokenRequest, WebhookRequest},
 };
 use serde_json::json;
 use team::Plan;
@@ -109,6 +109,11 @@ pub async fn token(
         Some(properties) => properties.iter().map(|(key, value)| format!("{key}={value}\n")).collect(),
         None => token.token.clone(),
     })
+}
+
+pub async fn webhook(MemberArgs { name, scope }: MemberArgs, out: Output) -> Result<()> {
+    let access = scope.dir.admin()?.webhook(&WebhookRequest { name, team: scope.team }).await?;
+    out.show(&access, || format!("url={}\nsecret={}", access.url, access.secret))
 }
 
 pub async fn revoke(MemberArgs { name, scope }: MemberArgs, out: Output) -> Result<()> {

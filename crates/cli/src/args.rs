@@ -7,20 +7,24 @@ use protocol::{Name, Recall, Seq};
 
 use crate::{
     admin::{MemberArgs, TokenArgs},
+    claims::{ClaimArgs, ReleaseArgs},
     connect::{Dir, Scope},
+    controls::{AlertCommand, CapabilityCommand, PauseArgs},
     doctor::DoctorArgs,
     hook::HookArgs,
     input,
     join::{InviteArgs, JoinArgs},
     log::LogArgs,
-    mail::{AlertArgs, Body, InboxArgs},
+    mail::{Body, InboxArgs},
     memory::RememberArgs,
     profile::TeamChoice,
     run::RunArgs,
     serve::ServeArgs,
     spawn::SpawnArgs,
     status::{HistoryArgs, StatusArgs},
+    tasks::{Noted, TaskCommand},
     up::UpArgs,
+    wait::Patience,
     watch::WatchArgs,
 };
 
@@ -63,6 +67,8 @@ pub enum Command {
     Token(TokenArgs),
     /// End all of a member's tokens and Kafka credentials
     Revoke(MemberArgs),
+    /// Print the address and secret of a webhook that the team file declares
+    Webhook(MemberArgs),
     /// Print a one-time link that lets a member join on any host
     Invite(InviteArgs),
     /// Use an invitation: save a private profile, and install the hooks and the MCP server
@@ -143,7 +149,7 @@ pub enum Command {
         #[arg(allow_hyphen_values = true)]
         ignored: Vec<String>,
     },
-    /// Raise an alert
+    /// Raise, resolve, escalate, silence or list alerts
     #[command(subcommand)]
     Alert(AlertCommand),
     /// Show my unread mail, most urgent first, and mark it as shown
@@ -152,6 +158,44 @@ pub enum Command {
     Ack { id: Seq },
     /// Show how far a message that I sent has come with each recipient
     Receipts { id: Seq },
+    /// Block until my ask is answered, my claim granted or a task finished
+    Wait {
+        id: Seq,
+        #[command(flatten)]
+        patience: Patience,
+    },
+    /// Show who waits for whom
+    Waits(Scope),
+    /// Lease files or resources
+    Claim(ClaimArgs),
+    /// Give up claims, saying at which commit
+    Release(ReleaseArgs),
+    /// Show every claim
+    Claims(Scope),
+    /// Add, take, finish, accept or list tasks
+    #[command(subcommand)]
+    Task(TaskCommand),
+    /// As a human, approve a gate
+    Approve {
+        #[command(flatten)]
+        gate: Noted,
+        /// Refuse it instead
+        #[arg(long)]
+        deny: bool,
+    },
+    /// Announce or discover what agents can do
+    #[command(subcommand)]
+    Capability(CapabilityCommand),
+    /// Count an amount towards the team's budgets
+    Spend {
+        amount: f64,
+        /// Such as tokens or usd
+        unit: String,
+    },
+    /// As a human, have an agent's tool calls refused
+    Pause(PauseArgs),
+    /// Let a paused agent go on
+    Resume(PauseArgs),
     /// Publish my status, or with no options show it
     Status(StatusArgs),
     /// Show everyone's status
@@ -195,10 +239,4 @@ pub enum TeamCommand {
         #[arg(long, env = "SIDEBAND_PREFIX", default_value = crate::settings::DEFAULT_PREFIX)]
         prefix: Name,
     },
-}
-
-#[derive(Subcommand)]
-pub enum AlertCommand {
-    /// State a fact that needs attention
-    Raise(AlertArgs),
 }

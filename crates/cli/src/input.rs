@@ -26,12 +26,6 @@ pub fn free_text(typed: &str) -> Result<String, &'static str> {
     Ok(typed.to_owned())
 }
 
-/// Parses a length of time such as `90s`, `30m` or `2h`.
-pub fn seconds(typed: &str) -> Result<u32, &'static str> {
-    let seconds = typed.parse::<jiff::SignedDuration>().ok().and_then(|span| span.as_secs().try_into().ok());
-    seconds.filter(|seconds| *seconds > 0).ok_or("expected a length of time such as 90s, 30m or 48h")
-}
-
 /// `typed` itself, or stdin if it is `-`.
 pub fn text(typed: &str) -> Result<String> {
     if typed == "-" { file(Path::new("-"), SMALL) } else { Ok(typed.to_owned()) }

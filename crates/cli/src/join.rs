@@ -6,7 +6,7 @@ use client::Client;
 use protocol::{
     Cause, Name, Refusal,
     api::InviteRequest,
-    text::{inert, span},
+    text::{inert, seconds, span},
 };
 use serde_json::json;
 
@@ -27,8 +27,8 @@ pub struct InviteArgs {
     #[command(flatten)]
     member: MemberArgs,
     /// How long the link holds, such as 30m or 48h
-    #[arg(long, value_name = "DURATION", default_value = "24h", value_parser = input::seconds)]
-    valid: u32,
+    #[arg(long, value_name = "DURATION", default_value = "24h", value_parser = seconds)]
+    valid: i32,
 }
 
 #[derive(Args)]
@@ -48,7 +48,7 @@ pub struct JoinArgs {
 }
 
 pub async fn invite(InviteArgs { member: MemberArgs { name, scope }, valid }: InviteArgs, out: Output) -> Result<()> {
-    let request = InviteRequest { member: name, team: scope.team, valid_seconds: Some(valid) };
+    let request = InviteRequest { member: name, team: scope.team, valid_seconds: Some(valid.unsigned_abs()) };
     let invite = scope.dir.admin()?.invite(&request).await?;
     out.show(&invite, || {
         let (member, valid) = (&invite.member, span(i64::from(valid) * 1000));

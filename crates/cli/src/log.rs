@@ -24,6 +24,9 @@ pub struct LogArgs {
     /// Only this entry
     #[arg(long)]
     id: Option<Seq>,
+    /// Only this message, task or alert, and the chain of its causes
+    #[arg(long, value_name = "ID", conflicts_with_all = ["agent", "kind", "id", "after", "follow"])]
+    why: Option<Seq>,
     /// Only entries after this one
     #[arg(long, value_name = "ID")]
     after: Option<Seq>,
@@ -35,8 +38,8 @@ pub struct LogArgs {
 }
 
 /// Prints as it reads, since a trail can be larger than memory.
-pub async fn run(LogArgs { agent, kind, id, after, follow, scope }: LogArgs, out: Output) -> Result<()> {
-    let query = LogQuery { team: scope.team, agent, kind, id, after, follow: Some(follow) };
+pub async fn run(LogArgs { agent, kind, id, why, after, follow, scope }: LogArgs, out: Output) -> Result<()> {
+    let query = LogQuery { team: scope.team, agent, kind, id, why, after, follow: Some(follow) };
     let mut log = scope.dir.member_or_admin()?.log(&query).await?;
     let (as_array, mut is_first) = (out.json && !follow, true);
     while let Some(lines) = log.next().await? {
@@ -50,7 +53,7 @@ pub async fn run(LogArgs { agent, kind, id, after, follow, scope }: LogArgs, out
         }
         print(&text)?;
     }
-    if let Some(id) = id.filter(|_| is_first) {
+    if let Some(id) = id.or(why).filter(|_| is_first) {
         return Err(Cause::NotFound.because(format!("there is no entry {id} that you may see")).into());
     }
     if as_array { print(if is_first { "[]\n" } else { "]\n" }) } else { Ok(()) }
@@ -63,6 +66,7 @@ fn describe(line: &LogLine) -> String {
     if !line.to.is_empty() {
         head += &format!(" -> {}", line.to.join(", "));
     }
+    head.extend(line.cause.map(|cause| format!(" (after {cause})")));
     let Some(message) = &line.message else { return format!("{head}: {}\n", inert(&line.text)) };
     let channel = message.channel.as_ref().map(|channel| format!(" in {channel}")).unwrap_or_default();
     let payload = message.payload.as_ref().map(|payload| quote(&payload.0)).unwrap_or_default();

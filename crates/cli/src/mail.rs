@@ -1,10 +1,11 @@
 //! Sending and reading messages.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use protocol::{
     Draft, Expects, Kind, Payload, Seq, Severity, Verb,
     api::{Accepted, InboxQuery, Progress},
+    text::seconds,
 };
 
 use crate::{connect, input, output::Output};
@@ -29,6 +30,15 @@ pub struct Body {
     /// Send only if the recipient's status has this version
     #[arg(long, value_name = "N")]
     if_version: Option<i64>,
+    /// How long until those who owe an answer are reminded, such as 5m
+    #[arg(long, value_name = "DURATION", value_parser = seconds)]
+    within: Option<i32>,
+    /// Send the text as numbered parts, and then this as their summary
+    #[arg(long, value_name = "TEXT", conflicts_with = "idempotency_key")]
+    summary: Option<String>,
+    /// Send only this part of that text again
+    #[arg(long, value_name = "N", requires = "summary")]
+    only: Option<i32>,
 }
 
 #[derive(Args)]
@@ -38,10 +48,10 @@ pub struct AlertArgs {
     /// info, warning or critical
     #[arg(long, default_value = "warning")]
     severity: Severity,
-    /// What the alert is about, for programs that read it
+    /// What it is about; while it is open, the same key is only counted
     #[arg(long)]
     key: Option<String>,
-    /// Who gets it [default: my supervisor]
+    /// Who gets it [default: whom the team's routes name, or my supervisor]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     to: Vec<String>,
 }
@@ -72,7 +82,19 @@ pub async fn send(draft: Draft, body: Body, out: Output) -> Result<()> {
         _ => Expects::Nothing,
     };
     let (text, payload) = (input::text(&body.text)?, body.payload.map(Payload));
-    let draft = Draft { text, expects, payload, if_version: body.if_version, ..draft };
+    let mut draft = Draft { text, expects, payload, if_version: body.if_version, within_seconds: body.within, ..draft };
+    if let Some(summary) = body.summary {
+        ensure!(!draft.text.is_empty(), "there is no text to send in parts");
+        let mut parts = client::in_parts(&std::mem::replace(&mut draft.text, summary), draft);
+        let total = parts.len() - 1;
+        parts.retain(|part| {
+            body.only.is_none_or(|only| part.part.as_ref().is_some_and(|part| part.number == Some(only)))
+        });
+        draft = parts.pop().with_context(|| format!("the text has the parts 1 to {total}"))?;
+        for (number, part) in (1..).zip(&parts) {
+            client.send(part).await.with_context(|| format!("part {number} of {total} was not sent"))?;
+        }
+    }
     let accepted = client.send_once(&body.idempotency_key.unwrap_or_else(client::new_key), &draft).await?;
     out.show(&accepted, || accepted.as_sent())
 }
@@ -101,8 +123,12 @@ pub async fn acknowledge(id: Seq, out: Output) -> Result<()> {
 
 pub async fn receipts(id: Seq, out: Output) -> Result<()> {
     let receipts = connect::member()?.receipts(id).await?;
-    let line = |Progress { member, stage, notice }: &Progress| {
-        format!("{member}: {stage}{}\n", notice.as_ref().map(|notice| format!(" ({notice})")).unwrap_or_default())
+    let line = |Progress { member, stage, missing, notice }: &Progress| {
+        let missing = if *missing { ", and its answer is missing" } else { "" };
+        format!(
+            "{member}: {stage}{missing}{}\n",
+            notice.as_ref().map(|notice| format!(" ({notice})")).unwrap_or_default()
+        )
     };
     out.show(&receipts, || receipts.iter().map(line).collect())
 }

@@ -2,7 +2,10 @@
 
 mod admin;
 mod args;
+mod checkout;
+mod claims;
 mod connect;
+mod controls;
 mod demo;
 mod doctor;
 mod harness;
@@ -20,8 +23,10 @@ mod serve;
 mod settings;
 mod spawn;
 mod status;
+mod tasks;
 mod tools;
 mod up;
+mod wait;
 mod watch;
 
 use std::process::ExitCode;
@@ -31,7 +36,7 @@ use clap::Parser;
 use tokio::runtime::Builder;
 
 use crate::{
-    args::{AlertCommand, Cli, Command, TeamCommand},
+    args::{Cli, Command, TeamCommand},
     output::Output,
 };
 
@@ -61,7 +66,7 @@ fn main() -> ExitCode {
 }
 
 async fn run(command: Command, out: Output) -> Result<()> {
-    use protocol::{Draft, Verb};
+    use protocol::{Draft, TaskStep, Verb};
     let draft = |verb| Draft::new(verb, "");
     match command {
         Command::Up(args) => up::up(args, out).await,
@@ -94,7 +99,21 @@ async fn run(command: Command, out: Output) -> Result<()> {
         Command::Send { .. } => {
             bail!("the verb picks the channel: use direct, report, tell, pair, consult, post or reply")
         }
-        Command::Alert(AlertCommand::Raise(alert)) => mail::raise(alert, out).await,
+        Command::Alert(command) => controls::alert(command, out).await,
+        Command::Webhook(args) => admin::webhook(args, out).await,
+        Command::Wait { id, patience } => wait::wait(id, patience, out).await,
+        Command::Waits(scope) => wait::list(scope, out).await,
+        Command::Claim(args) => claims::claim(args, out).await,
+        Command::Release(args) => claims::release(args, out).await,
+        Command::Claims(scope) => claims::list(scope, out).await,
+        Command::Task(command) => tasks::run(command, out).await,
+        Command::Approve { gate, deny } => {
+            tasks::apply(gate.change(if deny { TaskStep::Deny } else { TaskStep::Approve })?, out).await
+        }
+        Command::Capability(command) => controls::capability(command, out).await,
+        Command::Spend { amount, unit } => controls::spend(amount, unit, out).await,
+        Command::Pause(args) => controls::pause(args, true, out).await,
+        Command::Resume(args) => controls::pause(args, false, out).await,
         Command::Inbox(args) => mail::inbox(args, out).await,
         Command::Ack { id } => mail::acknowledge(id, out).await,
         Command::Receipts { id } => mail::receipts(id, out).await,

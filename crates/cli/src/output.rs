@@ -22,6 +22,11 @@ impl Output {
         if shown.is_empty() { Ok(()) } else { print(&format!("{shown}\n")) }
     }
 
+    /// Prints an array, or else a line for each item.
+    pub fn list<T: Serialize>(self, items: &[T], none: &str, line: impl Fn(&T) -> String) -> Result<()> {
+        self.show(&items, || if items.is_empty() { none.into() } else { items.iter().map(line).collect() })
+    }
+
     pub fn fail(self, error: &anyhow::Error) -> ExitCode {
         // Whoever was reading has seen enough. The status is that of a program ended by SIGPIPE.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
@@ -43,6 +48,10 @@ pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     stdout.write_all(text.as_bytes())?;
     Ok(stdout.flush()?)
+}
+
+pub fn now() -> protocol::Millis {
+    jiff::Timestamp::now().as_millisecond()
 }
 
 pub fn time(at: protocol::Millis) -> String {

@@ -109,9 +109,7 @@ pub async fn board(scope: Scope, out: Output) -> Result<()> {
 pub async fn history(HistoryArgs { name, tier, limit, before, scope }: HistoryArgs, out: Output) -> Result<()> {
     let query = HistoryQuery { team: scope.team, tier, before, limit };
     let history = scope.dir.member_or_admin()?.history(&name, &query).await?;
-    out.show(&history, || {
-        if history.is_empty() { format!("{name} has no such history.") } else { history.iter().map(change).collect() }
-    })
+    out.list(&history, &format!("{name} has no such history."), change)
 }
 
 pub async fn brief(out: Output) -> Result<()> {
@@ -133,10 +131,13 @@ pub fn change(status: &Status) -> String {
     format!("{} {agent} v{version} {tier:<9} {}\n", output::time(*updated_at), inert(status.headline()))
 }
 
-pub fn row(BoardRow { status, awaited_by, bottleneck, notices, .. }: &BoardRow) -> String {
+pub fn row(BoardRow { status, awaited_by, bottleneck, notices, paused_by, .. }: &BoardRow) -> String {
     let awaited = field("holds up", &awaited_by.join(", "));
     let notices = bottleneck.iter().map(|why| format!("a bottleneck: {why}")).chain(notices.iter().cloned());
-    card(status) + &awaited + &notices.map(|notice| field("note", &notice)).collect::<String>()
+    card(status)
+        + &field("paused by", paused_by.as_deref().unwrap_or_default())
+        + &awaited
+        + &notices.map(|notice| field("note", &notice)).collect::<String>()
 }
 
 fn card(status: &Status) -> String {
@@ -144,7 +145,7 @@ fn card(status: &Status) -> String {
     if *version == 0 {
         return format!("{agent}: no status yet\n");
     }
-    let now = jiff::Timestamp::now().as_millisecond();
+    let now = output::now();
     let left = status.finish_at.filter(|at| *at > now).map(|at| format!("in about {}", span(at - now)));
     let each = |label, texts: &[String]| texts.iter().map(|text| field(label, text)).collect();
     [

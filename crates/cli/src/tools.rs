@@ -9,10 +9,11 @@ use protocol::{
     api::{Heard, Tool},
 };
 use rmcp::{Peer, RoleServer, ServiceExt, transport::stdio};
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio_util::task::TaskTracker;
 
-use crate::connect;
+use crate::{checkout::Checkout, connect};
 
 /// A harness waits for its servers before its first turn.
 const LIST_PATIENCE: Duration = Duration::from_secs(2);
@@ -50,6 +51,17 @@ async fn announce_changes(remote: Remote, peer: Peer<RoleServer>) {
     }
 }
 
+/// Adds what only this host knows: where the paths are in the repository, and its commit.
+fn place_claim(arguments: &mut Map<String, Value>) -> Result<()> {
+    let Some(Ok(typed)) = arguments.get("paths").map(Vec::<String>::deserialize) else { return Ok(()) };
+    let (checkout, paths) = Checkout::claimed(&std::env::current_dir()?, &typed)?;
+    let (branch, commit) = checkout.head();
+    arguments.insert("paths".into(), paths.into());
+    arguments
+        .insert("clone".into(), json!({ "repository": checkout.repository(), "branch": branch, "commit": commit }));
+    Ok(())
+}
+
 impl mcp::Tools for Remote {
     const ANNOUNCES_CHANGES: bool = true;
 
@@ -59,10 +71,13 @@ impl mcp::Tools for Remote {
         tokio::time::timeout(LIST_PATIENCE, client.tools()).await.map_err(late)?
     }
 
-    async fn call(&self, name: &str, arguments: Map<String, Value>) -> Result<String, Refusal> {
+    async fn call(&self, name: &str, mut arguments: Map<String, Value>) -> Result<String, Refusal> {
         let unbound =
             || Cause::Unauthenticated.because("this agent was not started with `sideband run NAME -- COMMAND`");
         let client = self.client.clone().ok_or_else(unbound)?;
+        if name == "claim" {
+            place_claim(&mut arguments).map_err(|error| Cause::Invalid.because(format!("{error:#}")))?;
+        }
         let Heard { text, ids, .. } = client.call_tool(name, arguments).await?;
         // Behind the answer. If it fails, the mail is shown again.
         self.marking.spawn(async move { client.mark_shown(&ids).await });

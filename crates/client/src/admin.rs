@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use protocol::api::{Accepted, Applied, Invite, InviteRequest, MemberRef, TeamFile, Token, TokenRequest};
+use protocol::api::{
+    Accepted, Applied, Invite, InviteRequest, MemberRef, TeamFile, Token, TokenRequest, WebhookAccess, WebhookRequest,
+};
 
 use crate::{Client, Result};
 
@@ -27,6 +29,10 @@ impl Client {
     /// Makes a link that [`Self::join`] can use once.
     pub async fn invite(&self, request: &InviteRequest) -> Result<Invite> {
         self.post("/v1/admin/invitations", request, PATIENCE).await
+    }
+
+    pub async fn webhook(&self, request: &WebhookRequest) -> Result<WebhookAccess> {
+        self.post("/v1/admin/webhooks", request, PATIENCE).await
     }
 
     /// Ends all of a member's tokens and Kafka credentials.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use protocol::{
     Cause, Name, Step, Subscribe, Tier,
-    api::{Accepted, BudgetQuery, Framed, Heard, Hearing, Moment, Tool},
+    api::{Accepted, BudgetQuery, Edits, Framed, Heard, Hearing, Moment, Tool},
     text::phrase,
 };
 use serde_json::{Map, Value};
@@ -19,7 +19,7 @@ impl Client {
 
     /// The request that [`Self::hear`] makes, with its activity masked, to add to before [`Self::exchange`].
     pub fn hearing(&self, moment: Moment, steps: impl IntoIterator<Item = Step>) -> Hearing {
-        Hearing { moment, activities: self.outgoing(steps), shown: Vec::new() }
+        Hearing { moment, activities: self.outgoing(steps), shown: Vec::new(), edits: Edits::default() }
     }
 
     pub async fn exchange(&self, hearing: &Hearing) -> Result<Heard> {

@@ -117,8 +117,8 @@ impl Client {
         let (deadline, mut in_doubt) = (Instant::now() + RETRY_WINDOW, false);
         loop {
             match self.call(request.clone(), PATIENCE).await {
-                Ok(accepted @ Accepted { id, .. }) => {
-                    self.see(id);
+                Ok(accepted @ Accepted { id, seq, .. }) => {
+                    self.see(seq.unwrap_or(id));
                     return Ok(accepted);
                 }
                 Err(error) if error.code == Cause::Unknown || (in_doubt && is_transient(&error)) => {

@@ -24,6 +24,7 @@
 
 mod admin;
 mod awareness;
+mod coordination;
 mod hearing;
 mod http;
 mod log;
@@ -38,6 +39,7 @@ pub mod transcript;
 mod transport;
 
 pub use awareness::{Awareness, Observation, RUN};
+pub use coordination::in_parts;
 pub use http::Client;
 pub use log::Log;
 pub use pipeline::{Pending, Pipeline};

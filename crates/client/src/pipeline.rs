@@ -131,7 +131,9 @@ impl Sending {
         let read = async {
             while let Some(frame) = client.next_frame(&mut incoming).await? {
                 let verdict = match frame {
-                    ServerFrame::Accepted { id, .. } => Ok(id).inspect(|id| client.see(*id)),
+                    ServerFrame::Accepted { accepted, .. } => {
+                        Ok(accepted.id).inspect(|id| client.see(accepted.seq.unwrap_or(*id)))
+                    }
                     ServerFrame::Refused { error, .. } => Err(error),
                     _ => continue,
                 };

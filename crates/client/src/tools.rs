@@ -129,6 +129,11 @@ impl ToolUse<'_> {
         }
     }
 
+    /// The files that it is to edit.
+    pub fn edits(&self) -> Vec<String> {
+        self.calls().into_iter().filter(|call| call.effect == Effect::Edit).map(|call| call.target).collect()
+    }
+
     pub fn started(&self) -> Vec<Step> {
         self.plan().map_or_else(|| self.calls().into_iter().take(1).map(Step::ToolCall).collect(), |plan| vec![plan])
     }

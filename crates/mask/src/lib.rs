@@ -83,7 +83,7 @@ const OWN: &[Rule] = &[
         value!()
     ),
     rule!(["://"], r"://[^\s:/@]*:([^\s/]+|[0-9]*[^\s/0-9]\S*)@"),
-    rule!(["sba_", "sbh_", "sbi_", "sbx_"], r"\bsb[ahix]_[a-z0-9_-]{40,}"),
+    rule!(["sba_", "sbh_", "sbi_", "sbw_", "sbx_"], r"\bsb[ahiwx]_[a-z0-9_-]{40,}"),
     rule!(
         ["sk-", "hf_", "npm_", "glpat-", "pypi-", "ghp_", "gsk_", "whsec_", "hvs.", "xai-"],
         r"\b(?:sk-|hf_|npm_|glpat-|pypi-|ghp_|gsk_|whsec_|hvs\.|xai-)[\w-]{20,}"

@@ -1,13 +1,14 @@
 //! The gateway's requests and responses that are not Kafka records.
 
 mod awareness;
+mod coordination;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-pub use self::awareness::*;
+pub use self::{awareness::*, coordination::*};
 use crate::{
     Kind, Member, MemberKind, Message, Millis, Name, Notice, Refusal, Roster, Seq, Stage, Status, Verdict, words,
 };
@@ -36,30 +37,39 @@ pub struct Failure {
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Accepted {
+    /// Of the message, or of the alert, claim or task that the command made or was about.
     pub id: Seq,
-    /// That a recipient cannot be woken.
+    /// The command's own entry, if that is not `id`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seq: Option<Seq>,
+    /// What its sender should know, such as that a recipient cannot be woken.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub notice: Option<String>,
 }
 
 impl From<Seq> for Accepted {
     fn from(id: Seq) -> Self {
-        Self { id, notice: None }
+        Self { id, seq: None, notice: None }
     }
 }
 
 impl TryFrom<Verdict> for Accepted {
     type Error = Refusal;
 
-    fn try_from(Verdict { id, refusal, notice }: Verdict) -> Result<Self, Refusal> {
-        refusal.map_or(Ok(Self { id, notice }), Err)
+    fn try_from(Verdict { id, refusal, notice, subject }: Verdict) -> Result<Self, Refusal> {
+        refusal.map_or(Ok(Self { id: subject.unwrap_or(id), seq: subject.and(Some(id)), notice }), Err)
     }
 }
 
 impl Accepted {
     /// What its sender reads.
     pub fn as_sent(&self) -> String {
-        self.notice.iter().fold(format!("Sent as {}.", self.id), |text, notice| format!("{text} {notice}."))
+        self.after(format!("Sent as {}.", self.id))
+    }
+
+    /// `outcome`, and then the notice.
+    pub fn after(&self, outcome: String) -> String {
+        self.notice.iter().fold(outcome, |text, notice| format!("{text} {notice}."))
     }
 }
 
@@ -79,7 +89,7 @@ pub struct InboxQuery {
     pub kind: Option<Kind>,
     /// Return only what fits in about this many tokens, and `text` to put in a model's context.
     pub budget: Option<usize>,
-    /// Wait on until there is mail that is worth waking an idle agent for.
+    /// Only mail that is worth waking an idle agent for.
     pub waking: Option<bool>,
 }
 
@@ -110,7 +120,10 @@ pub struct Inbox {
 pub struct Progress {
     pub member: Name,
     pub stage: Stage,
-    /// Why it may stay unread.
+    /// It still owes the reply or ack.
+    #[serde(default)]
+    pub missing: bool,
+    /// Why it may stay unread, or how far it has been chased.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub notice: Option<String>,
 }
@@ -134,6 +147,8 @@ pub struct LogQuery {
     pub id: Option<Seq>,
     /// Only entries after this one.
     pub after: Option<Seq>,
+    /// Only this entry and the chain of its causes.
+    pub why: Option<Seq>,
     /// Keep the response open for new entries.
     pub follow: Option<bool>,
 }
@@ -147,6 +162,11 @@ words! {
         Admin = "admin",
         Presence = "presence",
         Notice = "notice",
+        Alert = "alert",
+        Claim = "claim",
+        Task = "task",
+        Wait = "wait",
+        Pause = "pause",
     }
 }
 
@@ -164,6 +184,8 @@ pub struct LogLine {
     /// A message's text, or what happened.
     pub text: String,
     pub message: Option<Arc<Message>>,
+    /// The entry that led to it.
+    pub cause: Option<Seq>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -269,9 +291,8 @@ pub enum ServerFrame {
     Message(Arc<Message>),
     Accepted {
         key: String,
-        id: Seq,
-        #[serde(default, skip_serializing_if = "Option::is_none")]
-        notice: Option<String>,
+        #[serde(flatten)]
+        accepted: Accepted,
     },
     Refused {
         key: String,

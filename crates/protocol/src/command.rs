@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Expects, Payload, Seq, Severity, Tier, Verb, words};
+use crate::{
+    AlertChange, Announce, Block, ClaimRequest, Expects, Hush, NewTask, Part, PauseRequest, Payload, Release, Seq,
+    Severity, Spend, TaskChange, Tier, Verb, words,
+};
 
 /// A record on a member's outbox. It has no sender: the topic is the sender.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -32,6 +35,16 @@ pub enum Action {
     Watch(Subscribe),
     Spawn(Spawn),
     Retire(Retire),
+    Claim(ClaimRequest),
+    Release(Release),
+    AddTask(NewTask),
+    ChangeTask(TaskChange),
+    Announce(Announce),
+    ChangeAlert(AlertChange),
+    Silence(Hush),
+    Spend(Spend),
+    Pause(PauseRequest),
+    Block(Block),
 }
 
 /// A message as its sender writes it. Names are as typed; the router folds and checks them.
@@ -56,6 +69,9 @@ pub struct Draft {
     pub alert_key: Option<String>,
     /// Sends only if the one recipient's status has this version.
     pub if_version: Option<i64>,
+    /// With `expects`: how long until a reminder; if absent, the team's usual time.
+    pub within_seconds: Option<i32>,
+    pub part: Option<Part>,
 }
 
 impl Draft {
@@ -72,6 +88,8 @@ impl Draft {
             severity: None,
             alert_key: None,
             if_version: None,
+            within_seconds: None,
+            part: None,
         }
     }
 
@@ -132,12 +150,14 @@ pub struct Verdict {
     pub refusal: Option<Refusal>,
     /// What the sender should know, such as that a recipient cannot be woken.
     pub notice: Option<String>,
+    /// The older alert, claim or task that the command turned out to be about.
+    pub subject: Option<Seq>,
 }
 
 impl Verdict {
-    /// The id, unless the command was refused.
+    /// The id of what the command made or was about, unless it was refused.
     pub fn accepted(self) -> Result<Seq, Refusal> {
-        self.refusal.map_or(Ok(self.id), Err)
+        self.refusal.map_or(Ok(self.subject.unwrap_or(self.id)), Err)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, Name, Position, Presence, Roster, words};
+use crate::{Millis, Name, Position, Presence, Roster, Signal, words};
 
 /// A record on a team's control topic, which only services can write.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,6 +21,7 @@ pub enum Order {
     Redeem(Redemption),
     Sight(Sighting),
     Warn(Warning),
+    Signal(Signal),
 }
 
 /// A member's right to connect. The secret itself is never stored.
@@ -73,6 +74,9 @@ pub struct Sighting {
     pub wakeable: bool,
     /// The place in its activity, which orders sightings.
     pub position: Position,
+    /// It has ended its turn, or says that it is held up.
+    #[serde(default)]
+    pub waits: bool,
 }
 
 words! {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Credential, Invitation, Member, Message, Millis, Name, Notice, Redemption, Rejection, Revocation, Roster, Seq,
-    Sighting, Stage, Tier, Verdict,
+    Alert, Blocking, Chase, Claim, Credential, Deadlock, Handover, Invitation, Member, Message, Millis, Muting, Name,
+    NewTask, Notice, Offering, Pause, Redemption, Rejection, Repeat, Revocation, Roster, Seq, Sighting, Spending,
+    Stage, Task, Tier, Verdict, Watermark,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,15 +35,24 @@ pub struct Entry {
     pub at: Millis,
     /// Whose outbox the input was on; absent for the control topic.
     pub member: Option<Name>,
-    /// The input's offset there, and when the broker stored it.
+    /// The input's offset there, and when the broker stored it. A chore of the router's own has [`Entry::NO_INPUT`].
     pub offset: i64,
     pub stored_at: Millis,
     pub key: String,
     pub verdict: Verdict,
     pub events: Vec<Event>,
+    /// The earlier entry that led to it: what it answers or acts on, or else the mail that its member last read.
+    pub cause: Option<Seq>,
 }
 
 impl Entry {
+    pub const NO_INPUT: i64 = -1;
+
+    /// An entry sends at most one, whose id is its own.
+    pub fn message(&self) -> Option<&Arc<Message>> {
+        self.events.iter().find_map(|event| if let Event::Sent(message) = event { Some(message) } else { None })
+    }
+
     /// Whether the input was a retry, which repeats an earlier verdict and changes nothing.
     pub fn is_retry(&self) -> bool {
         self.verdict.id != self.seq
@@ -65,6 +75,70 @@ pub enum Event {
     Watched(Watching),
     Joined(Member),
     Left(Departure),
+    Queued(Followup),
+    FollowedUp(FollowedUp),
+    Chased(Chase),
+    Alerted(Alert),
+    Repeated(Repeat),
+    Signalled(Watermark),
+    Silenced(Muting),
+    Spent(Spending),
+    Rang(Ringing),
+    Claimed(Claim),
+    HandedOver(Handover),
+    Tasked(Arc<Task>),
+    Announced(Offering),
+    Blocked(Blocking),
+    Deadlocked(Deadlock),
+    Echoed(Echo),
+    Paused(Pause),
+}
+
+/// What an entry leaves for a later one to do, since it sends at most one message itself.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Followup {
+    pub cause: Option<Seq>,
+    pub pending: Pending,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Pending {
+    Letter(Arc<Message>),
+    Firing(Firing),
+}
+
+/// A task that a trigger is to add.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Firing {
+    pub trigger: Name,
+    pub actor: Name,
+    pub task: NewTask,
+    pub generation: i32,
+}
+
+/// The oldest follow-ups were done.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FollowedUp {
+    pub count: i32,
+}
+
+/// A timer rang, a budget passed a threshold, or a trigger's condition on a status began or ceased to hold.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ringing {
+    pub rule: Name,
+    /// Whose status.
+    pub about: Option<Name>,
+    /// Of a budget, the thresholds passed. Of a condition, 1 if it holds.
+    pub level: i32,
+}
+
+/// What the entry's message is like, which answers or follows another agent's.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Echo {
+    /// A hash that its repeats share.
+    pub shape: i64,
+    /// How far into a chain of repeats it is; 0 if it says something new.
+    pub depth: i32,
 }
 
 /// Notices were shown to one of those that they are for.
@@ -139,9 +213,20 @@ mod tests {
     fn an_entry_counts_only_with_the_latest_epoch_and_the_next_number() {
         let takeover = || JournalBody::Takeover(Takeover { router: String::new() });
         let entry = |epoch, seq| {
-            let verdict = Verdict { id: seq, refusal: None, notice: None };
-            let (key, events) = Default::default();
-            JournalBody::Entry(Entry { epoch, seq, at: 0, member: None, offset: 0, stored_at: 0, key, verdict, events })
+            let verdict = Verdict { id: seq, refusal: None, notice: None, subject: None };
+            let (key, events, cause) = Default::default();
+            JournalBody::Entry(Entry {
+                epoch,
+                seq,
+                at: 0,
+                member: None,
+                offset: 0,
+                stored_at: 0,
+                key,
+                verdict,
+                events,
+                cause,
+            })
         };
         let (gap, stale, repeat) = (entry(0, 3), entry(0, 2), entry(3, 2));
         let journal = [takeover(), entry(0, 1), gap, takeover(), stale, entry(3, 2), repeat, entry(3, 3)];

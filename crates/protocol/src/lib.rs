@@ -4,7 +4,9 @@
 //! the few in [`api`] that never reach Kafka. Nothing here does I/O.
 
 mod activity;
+mod alert;
 pub mod api;
+mod claim;
 mod command;
 mod control;
 mod journal;
@@ -13,14 +15,19 @@ mod mail;
 mod memory;
 mod name;
 mod operations;
+mod policy;
 mod position;
 mod record;
 mod roster;
 mod status;
+mod task;
 pub mod text;
 mod topics;
+mod waiting;
 
 pub use activity::*;
+pub use alert::*;
+pub use claim::*;
 pub use command::*;
 pub use control::*;
 pub use journal::*;
@@ -29,11 +36,14 @@ pub use mail::*;
 pub use memory::*;
 pub use name::{InvalidName, Name};
 pub use operations::*;
+pub use policy::*;
 pub use position::Position;
 pub use record::{Record, SCHEMAS};
 pub use roster::*;
 pub use status::*;
+pub use task::*;
 pub use topics::{Source, Topics, directory_topic};
+pub use waiting::*;
 
 /// A journal entry's sequence number, from 1. A message's id is that of the entry that accepted it.
 pub type Seq = i64;

@@ -89,19 +89,89 @@ pub struct Message {
     pub payload: Option<Payload>,
     pub severity: Option<Severity>,
     pub alert_key: Option<String>,
+    /// Counts the posts of its channel, from 1.
+    pub sequence: Option<i64>,
+    pub part: Option<Part>,
+    /// How long each who owes an answer has, before each step of chasing it.
+    pub within_seconds: Option<i32>,
+    /// The task that it is about.
+    pub task: Option<Seq>,
+    /// For an alert: which, and how it stands. Unread mail is kept up to date.
+    pub alert: Option<AlertMark>,
+    /// Whether it wakes an idle reader, where the router knows better than its kind.
+    pub waking: Option<bool>,
+}
+
+/// The place of a message in a long output.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Part {
+    /// A name that the sender gives the whole.
+    pub series: String,
+    /// From 1; absent from the closing summary.
+    pub number: Option<i32>,
+    pub total: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AlertMark {
+    pub id: Seq,
+    pub count: i32,
+    pub resolved: bool,
 }
 
 impl Message {
+    /// With nothing particular about it, and as yet no id or time.
+    pub fn new(kind: Kind, verb: Verb, from: Name, to: Vec<Name>, text: String) -> Self {
+        let (id, at, expects, reply_to, channel, event_type, target_agents, payload) = Default::default();
+        let (severity, alert_key, sequence, part, within_seconds, task, alert, waking) = Default::default();
+        Self {
+            id,
+            kind,
+            verb,
+            from,
+            to,
+            text,
+            at,
+            expects,
+            reply_to,
+            channel,
+            event_type,
+            target_agents,
+            payload,
+            severity,
+            alert_key,
+            sequence,
+            part,
+            within_seconds,
+            task,
+            alert,
+            waking,
+        }
+    }
+
+    /// Whether it is an alert that interrupts nobody.
+    pub fn is_for_digest(&self) -> bool {
+        let is_minor =
+            self.severity != Some(Severity::Critical) && self.expects == Expects::Nothing && self.waking.is_none();
+        self.alert.is_some_and(|alert| alert.resolved || is_minor)
+    }
+
     /// Whether it says no more than "idle" or "thanks", and so is worth neither a frame of its own nor a wake-up.
     pub fn is_routine(&self) -> bool {
         let is_bare = self.expects == Expects::Nothing && self.reply_to.is_none() && self.payload.is_none();
-        is_bare && matches!(self.kind, Kind::Downstream | Kind::Peer) && is_chatter(&self.text)
+        is_bare
+            && self.task.is_none()
+            && self.part.is_none()
+            && matches!(self.kind, Kind::Downstream | Kind::Peer)
+            && is_chatter(&self.text)
     }
 
     /// Whether it is worth a model call to `reader` when idle. The rest waits for its next turn.
     pub fn wakes(&self, reader: &Name) -> bool {
         match self.kind {
+            _ if self.alert.is_some_and(|alert| alert.resolved) => false,
             _ if self.asks(reader) => true,
+            _ if self.waking.is_some() => self.waking == Some(true),
             Kind::Channel => self.target_agents.contains(reader),
             Kind::Alert => self.severity == Some(Severity::Critical),
             _ => !self.is_routine(),

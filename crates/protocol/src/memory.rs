@@ -24,6 +24,28 @@ pub struct MemoryRequest {
 pub enum MemoryTask {
     Remember(Remember),
     Recall(Recall),
+    Compare(Compare),
+}
+
+/// Scores texts by their nearness to a query, and stores nothing. Each hit's id is its text's index.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Compare {
+    pub wanted: String,
+    pub candidates: Vec<String>,
+}
+
+impl Compare {
+    pub const MOST_CANDIDATES: usize = 256;
+    pub const LONGEST_CHARS: usize = 300;
+
+    fn check(&self) -> Result<(), Refusal> {
+        let is_long = |text: &String| text.chars().count() > Self::LONGEST_CHARS;
+        if self.candidates.len() > Self::MOST_CANDIDATES || self.candidates.iter().chain([&self.wanted]).any(is_long) {
+            let (most, longest) = (Self::MOST_CANDIDATES, Self::LONGEST_CHARS);
+            return Err(Cause::TooLarge.because(format!("at most {most} texts of {longest} characters are compared")));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -134,6 +156,7 @@ impl MemoryTask {
         match self {
             Self::Remember(remember) => remember.check(),
             Self::Recall(recall) => recall.check(),
+            Self::Compare(compare) => compare.check(),
         }
     }
 }

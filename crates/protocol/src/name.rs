@@ -20,6 +20,17 @@ pub struct Name(Arc<str>);
 pub struct InvalidName(String);
 
 impl Name {
+    /// The sender of the router's own mail. No member has it.
+    pub const SYSTEM: &str = "sideband";
+
+    pub fn system() -> Self {
+        Self(Self::SYSTEM.into())
+    }
+
+    pub fn is_system(&self) -> bool {
+        **self == *Self::SYSTEM
+    }
+
     /// The canonical spelling of what someone typed, whether or not it is a valid name.
     pub fn fold(typed: &str) -> String {
         typed.trim().to_ascii_lowercase().replace('_', "-")

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Name, Tier, words};
+use crate::{EventRule, Name, Policy, Tier, words};
 
 /// Members and channels, each sorted by name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -11,10 +11,13 @@ pub struct Roster {
     pub members: Vec<Member>,
     pub channels: Vec<Channel>,
     pub limits: TeamLimits,
+    #[serde(default)]
+    pub policy: Policy,
 }
 
 /// What a team file's `limits` set.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
 pub struct TeamLimits {
     /// Spawned agents at one time.
     pub spawned: i32,
@@ -22,11 +25,24 @@ pub struct TeamLimits {
     pub unread_seconds: i32,
     /// What one hook may add to a model's context.
     pub hook_tokens: i32,
+    /// How long an ask may go unanswered before each step of chasing it.
+    pub ask_seconds: i32,
+    /// How long an agent may be offline before its tasks and claims are freed.
+    pub grace_seconds: i32,
+    /// Repeats in a row at which a chain of answers is cut; 0 for never.
+    pub loop_repeats: i32,
 }
 
 impl Default for TeamLimits {
     fn default() -> Self {
-        Self { spawned: 20, unread_seconds: 300, hook_tokens: 1500 }
+        Self {
+            spawned: 20,
+            unread_seconds: 300,
+            hook_tokens: 1500,
+            ask_seconds: 600,
+            grace_seconds: 120,
+            loop_repeats: 30,
+        }
     }
 }
 
@@ -46,9 +62,13 @@ impl Roster {
     pub fn may_see(&self, viewer: &Member, subject: &Member) -> bool {
         subject.visible_to.as_ref().is_none_or(|allowed| {
             let in_charge = subject.owners.iter().chain(self.above(subject).map(|above| &above.name));
-            in_charge.chain([&subject.name]).any(|name| *name == viewer.name)
-                || allowed.iter().any(|name| viewer.answers_to(name))
+            in_charge.chain([&subject.name]).any(|name| *name == viewer.name) || viewer.is_among(allowed)
         })
+    }
+
+    /// The members that `names` stand for, as their own or their groups'.
+    pub fn expand(&self, names: &[Name]) -> Vec<Name> {
+        self.members.iter().filter(|member| member.is_among(names)).map(|member| member.name.clone()).collect()
     }
 
     pub fn channel(&self, name: &str) -> Option<&Channel> {
@@ -90,6 +110,10 @@ impl Member {
     pub fn answers_to(&self, name: &Name) -> bool {
         self.name == *name || self.groups.contains(name)
     }
+
+    pub fn is_among(&self, names: &[Name]) -> bool {
+        names.iter().any(|name| self.answers_to(name))
+    }
 }
 
 /// Whose status reaches a member unasked.
@@ -112,4 +136,8 @@ pub struct Channel {
     pub subscribers: Vec<Name>,
     /// The event types allowed. Empty allows any, or none.
     pub events: Vec<String>,
+    #[serde(default)]
+    pub rules: Vec<EventRule>,
+    /// The members and groups that may post; if absent, all its members.
+    pub posters: Option<Vec<Name>>,
 }

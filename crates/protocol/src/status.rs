@@ -173,6 +173,9 @@ pub struct Life {
     pub seen_at: Millis,
     pub alive_until: Millis,
     pub listening_until: Millis,
+    /// It has said that it is idle, as against only being there.
+    #[serde(default)]
+    pub has_finished: bool,
 }
 
 /// The work under way.
@@ -191,4 +194,13 @@ pub struct Work {
     pub paced_from: f32,
     /// How long a step of its plans has usually taken.
     pub usual_step_ms: i64,
+    /// The latest files that it set out to edit, oldest first.
+    #[serde(default)]
+    pub edits: Vec<Edit>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Edit {
+    pub file: String,
+    pub at: Millis,
 }

@@ -46,6 +46,24 @@ pub fn span(millis: i64) -> String {
     }
 }
 
+/// At most `most` of `names`, and a count of the rest.
+pub fn some(names: impl IntoIterator<Item = impl std::fmt::Display>, most: usize) -> String {
+    let mut names = names.into_iter();
+    let first = names.by_ref().take(most).map(|name| name.to_string()).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
+/// Parses a length of time such as `90s`, `30m`, `2h` or `1d`.
+pub fn seconds(typed: &str) -> Result<i32, &'static str> {
+    let days = jiff::SpanRelativeTo::days_are_24_hours();
+    let length = typed.trim().parse::<jiff::Span>().and_then(|span| span.to_duration(days)).ok();
+    let seconds = length.and_then(|length| length.as_secs().try_into().ok()).or(typed.trim().parse().ok());
+    seconds.filter(|seconds| *seconds > 0).ok_or("expected a length of time such as 90s, 30m, 2h or 1d")
+}
+
 fn is_one_of(text: &str, phrases: &[&str]) -> bool {
     let bare = text.trim_matches(|character: char| character.is_whitespace() || ".!。".contains(character));
     phrases.iter().any(|phrase| phrase.eq_ignore_ascii_case(bare))

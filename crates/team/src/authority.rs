@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use protocol::{Cause, Channel, Draft, Kind, Member, MemberKind, Name, Refusal, Seq, Verb, text::clip};
+use protocol::{Cause, Channel, Draft, Kind, Member, MemberKind, Name, Refusal, Seq, Severity, Verb};
 
 use crate::{
     Team,
@@ -45,9 +45,29 @@ impl Team {
 
     /// Whether `viewer` may audit what `subject` sends and receives: itself, or a human in charge of it.
     pub fn may_audit(&self, viewer: &Member, subject: &Name) -> bool {
-        let in_charge = |subject: &Member| self.is_above(viewer, subject) || subject.owners.contains(&viewer.name);
-        viewer.name == *subject
-            || (viewer.kind == MemberKind::Human && self.roster().member(subject).is_some_and(in_charge))
+        viewer.name == *subject || (viewer.kind == MemberKind::Human && self.is_in_charge(viewer, subject))
+    }
+
+    /// Whether `member` is `subject`, supervises it or owns it.
+    pub fn is_in_charge(&self, member: &Member, subject: &Name) -> bool {
+        let is_over = |subject: &Member| self.is_above(member, subject) || subject.owners.contains(&member.name);
+        member.name == *subject || self.roster().member(subject).is_some_and(is_over)
+    }
+
+    /// Who is told when `member` needs a human: the nearest above it, or else its owners, or else the team's heads.
+    pub(crate) fn humans_over(&self, member: &Member) -> Vec<Name> {
+        match self.roster().above(member).find(|above| above.kind == MemberKind::Human) {
+            Some(human) => vec![human.name.clone()],
+            None if member.owners.is_empty() => self.heads(),
+            None => member.owners.clone(),
+        }
+    }
+
+    /// The humans with no human above them. Every team has one.
+    pub(crate) fn heads(&self) -> Vec<Name> {
+        let (roster, is_human) = (self.roster(), |member: &Member| member.kind == MemberKind::Human);
+        let heads = roster.members.iter().filter(|member| is_human(member) && !roster.above(member).any(is_human));
+        heads.map(|member| member.name.clone()).collect()
     }
 
     /// Why `from` may not use `verb` towards `to`, if it may not.
@@ -87,14 +107,17 @@ impl Team {
         match (verb, draft.reply_to, &draft.channel) {
             (Verb::Reply, Some(id), _) if named.is_empty() => return self.route_reply(from, id),
             (Verb::Reply, ..) => return Err(Cause::Invalid.because("`reply` takes a message id and no recipient")),
-            (Verb::Post, _, Some(channel)) => {
-                let channel = self.channel(from, channel)?;
-                check_event_type(channel, draft.event_type.as_deref())?;
-                return route_post(from, channel, &named);
-            }
+            (Verb::Post, _, Some(channel)) => return route_post(from, self.channel(from, channel)?, &named),
             (Verb::Post, _, None) => return Err(Cause::Invalid.because("`post` takes a channel")),
             (Verb::Direct | Verb::Pair | Verb::Tell, ..) if named.len() != 1 => {
                 return Err(Cause::Invalid.because(format!("`{verb}` takes exactly one recipient")));
+            }
+            (Verb::Alert, ..) if named.is_empty() => {
+                let (key, severity) =
+                    (draft.alert_key.as_deref().unwrap_or_default(), draft.severity.unwrap_or(Severity::Warning));
+                if let Some(to) = self.routed(&from.name, key, severity) {
+                    return Ok(Route { to, ..Route::private(Kind::Alert, &[]) });
+                }
             }
             _ => {}
         }
@@ -136,6 +159,10 @@ impl Team {
 
     fn route_reply(&self, from: &Member, id: Seq) -> Result<Route, Refusal> {
         let original = self.received(from, id)?;
+        if original.kind == Kind::Alert {
+            let instead = format!("use `ack {id}`, `alert resolve {id}` or `alert escalate {id}`");
+            return Err(Cause::Forbidden.because(format!("{id} is an alert, which is never answered; {instead}")));
+        }
         let author = self.member(&original.from)?;
         if let Some(channel) = &original.channel {
             return route_post(from, self.channel(from, channel)?, &[author]);
@@ -145,10 +172,7 @@ impl Team {
             (Kind::Downstream, _) => (Verb::Direct, Kind::Upstream),
             (Kind::Lateral, MemberKind::Human) => (Verb::Pair, Kind::Lateral),
             (Kind::Lateral, MemberKind::Agent) => (Verb::Consult, Kind::Lateral),
-            (Kind::Peer, _) => (Verb::Tell, Kind::Peer),
-            (Kind::Alert | Kind::Channel, _) => {
-                return Err(Cause::Forbidden.because(format!("{id} is an alert, which is never answered; use `ack`")));
-            }
+            (Kind::Peer | Kind::Alert | Kind::Channel, _) => (Verb::Tell, Kind::Peer),
         };
         // The relationship must still hold: a former supervisor cannot give orders by answering an old report.
         let (one, other) = if mirror == Kind::Upstream { (from, author) } else { (author, from) };
@@ -176,15 +200,6 @@ fn check_membership(member: &Member, channel: &Channel) -> Result<(), Refusal> {
     }
     let (member, channel) = (&member.name, &channel.name);
     Err(Cause::Forbidden.because(format!("{member} is not a member of channel {channel}; the team file can add it")))
-}
-
-fn check_event_type(channel: &Channel, event_type: Option<&str>) -> Result<(), Refusal> {
-    if channel.events.is_empty() || channel.events.iter().any(|allowed| Some(&**allowed) == event_type) {
-        return Ok(());
-    }
-    let given = event_type.map_or("a post with no type".into(), |given| format!("{:?}", clip(given, 80)));
-    let (name, allowed) = (&channel.name, channel.events.join(", "));
-    Err(Cause::Forbidden.because(format!("channel {name} takes only the event types {allowed}, not {given}")))
 }
 
 fn route_post(from: &Member, channel: &Channel, targets: &[&Member]) -> Result<Route, Refusal> {

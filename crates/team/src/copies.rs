@@ -28,7 +28,7 @@ pub fn copies(entry: &Entry, topics: &Topics) -> Vec<(String, Copy)> {
                 };
                 copies.extend(destinations.into_iter().map(|topic| (topic, Copy::Message(message.clone()))));
             }
-            Event::Advanced(advance) if advance.sender != advance.by => {
+            Event::Advanced(advance) if advance.sender != advance.by && !advance.sender.is_system() => {
                 let (ids, stage, by) = (advance.ids.clone(), Some(advance.stage), Some(advance.by.clone()));
                 copies.push((topics.receipts(&advance.sender), Copy::Receipt(Receipt { ids, stage, by, ..blank() })));
             }
@@ -46,12 +46,15 @@ pub fn copies(entry: &Entry, topics: &Topics) -> Vec<(String, Copy)> {
 
     // Marking mail as shown is too frequent to be worth a receipt, unless its sender asks for one with a key.
     let refusal = entry.verdict.refusal.clone();
-    let sent = matches!(entry.events.first(), Some(Event::Sent(_)));
+    let is_mere_marking = entry.events.iter().all(|event| matches!(event, Event::Advanced(_) | Event::Heeded(_)));
     if let Some(member) = &entry.member
-        && (sent || refusal.is_some() || !entry.key.is_empty())
+        && (!is_mere_marking || refusal.is_some() || !entry.key.is_empty())
     {
-        let (ids, stage) =
-            if refusal.is_none() { (vec![entry.verdict.id], Some(Stage::Stored)) } else { (vec![], None) };
+        let (ids, stage) = if refusal.is_none() {
+            (vec![entry.verdict.subject.unwrap_or(entry.verdict.id)], Some(Stage::Stored))
+        } else {
+            (vec![], None)
+        };
         let verdict =
             Receipt { key: entry.key.clone(), ids, stage, refusal, notice: entry.verdict.notice.clone(), ..blank() };
         copies.push((topics.receipts(member), Copy::Receipt(verdict)));

@@ -3,6 +3,11 @@
 use protocol::{Cause, Draft, Expects, Limits, Payload, Refusal, Verb, text::clip};
 use serde::de::IgnoredAny;
 
+use crate::{
+    alerts::LONGEST_KEY,
+    decision::{check_length, check_seconds},
+};
+
 pub(crate) fn check(draft: &Draft, limits: &Limits) -> Result<(), Refusal> {
     let particular = [
         ("reply_to", draft.reply_to.is_some(), Verb::Reply),
@@ -17,7 +22,12 @@ pub(crate) fn check(draft: &Draft, limits: &Limits) -> Result<(), Refusal> {
     if draft.verb == Verb::Alert && draft.expects == Expects::Reply {
         return Err(Cause::Invalid.because("an alert is never answered; expect an ack instead"));
     }
-    if draft.text.trim().is_empty() && draft.payload.is_none() {
+    if draft.verb == Verb::Alert && draft.part.is_some() {
+        return Err(Cause::Invalid.because("an alert has no parts"));
+    }
+    check_seconds(draft.within_seconds)?;
+    draft.alert_key.iter().try_for_each(|key| check_length("an alert's key", key, LONGEST_KEY))?;
+    if draft.text.trim().is_empty() && draft.payload.is_none() && draft.part.is_none() {
         return Err(Cause::Invalid.because("the message is empty"));
     }
     draft.event_type.iter().try_for_each(|event_type| check_event_word(event_type))?;
@@ -34,7 +44,7 @@ pub(crate) fn check_event_word(word: &str) -> Result<(), Refusal> {
     Err(Cause::Invalid.because(format!("{word:?} is not an event type: use up to 128 letters, digits and . _ - : /")))
 }
 
-fn check_payload(Payload(json): &Payload, deepest: usize) -> Result<(), Refusal> {
+pub(crate) fn check_payload(Payload(json): &Payload, deepest: usize) -> Result<(), Refusal> {
     // Skipping a value checks its syntax without recursion, so any depth is safe to measure afterwards.
     serde_json::from_str::<IgnoredAny>(json)
         .map_err(|error| Cause::Invalid.because(format!("the payload is not JSON: {error}")))?;

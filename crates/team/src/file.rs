@@ -1,5 +1,6 @@
 //! Reading a team file into a checked [`Roster`].
 
+mod policy;
 mod syntax;
 
 use std::{
@@ -8,11 +9,11 @@ use std::{
     ops::RangeInclusive,
 };
 
-use protocol::{Channel, Limits, Member, MemberKind, Name, Roster, TeamLimits, Watch};
+use protocol::{Channel, EventRule, Limits, Member, MemberKind, Name, Payload, Roster, TeamLimits, Watch};
 use serde_saphyr::{Location, Spanned};
 
-use self::syntax::{ChannelEntry, File, LimitsEntry, MemberEntry, WatchEntry, Word};
-use crate::{draft::check_event_word, unknown};
+use self::syntax::{ChannelEntry, EventEntry, File, LimitsEntry, MemberEntry, WatchEntry, Word};
+use crate::{draft::check_event_word, schema, unknown};
 
 /// The team of a file that names none.
 const DEFAULT_TEAM: &str = "default";
@@ -62,12 +63,14 @@ pub fn parse(yaml: &str, limits: &Limits) -> Result<(Name, Roster), Invalid> {
         members.insert(owner.clone(), member);
     }
 
-    let roster = Roster {
+    let mut roster = Roster {
         members: members.into_values().collect(),
         channels,
         limits: team_limits(file.limits.take().unwrap_or_default())?,
+        policy: Default::default(),
     };
     file.members().try_for_each(|(entry, _)| check_chain(entry, &roster))?;
+    roster.policy = declared.policy(&file, &roster)?;
     Ok((team, roster))
 }
 
@@ -83,11 +86,18 @@ fn team_limits(entry: LimitsEntry) -> Result<TeamLimits, Invalid> {
         unread_seconds: within(entry.unread_seconds, usual.unread_seconds, 1..=604_800)?,
         // Harnesses turn longer output into a file.
         hook_tokens: within(entry.hook_tokens, usual.hook_tokens, 300..=3000)?,
+        ask_seconds: within(entry.ask_seconds, usual.ask_seconds, 1..=604_800)?,
+        grace_seconds: within(entry.grace_seconds, usual.grace_seconds, 0..=604_800)?,
+        loop_repeats: within(entry.loop_repeats, usual.loop_repeats, 0..=100_000)?,
     })
 }
 
 fn name(typed: &Word) -> Result<Name, Invalid> {
     typed.value.parse().map_err(|invalid| at(typed.referenced, invalid))
+}
+
+fn seconds(typed: &Word) -> Result<i32, Invalid> {
+    protocol::text::seconds(&typed.value).map_err(|expected| at(typed.referenced, expected))
 }
 
 fn known(name: &str) -> Name {
@@ -111,6 +121,12 @@ impl Declared {
             if Some(&name) == default_owner.as_ref() {
                 let problem = format!("{name} is the human that a team without `humans` gets; rename this agent");
                 return Err(at(entry.name.referenced, problem));
+            }
+            if name.is_system() {
+                return Err(at(
+                    entry.name.referenced,
+                    format!("{name} is the sender of Sideband's own mail; choose another name"),
+                ));
             }
             if members.insert(name.clone(), kind).is_some() {
                 return Err(at(entry.name.referenced, format!("there is already a member named {name}")));
@@ -136,6 +152,34 @@ impl Declared {
         let (folded, known) = (Name::fold(&typed.value), self.members.keys().chain(&self.groups));
         let found = self.members.get_key_value(&*folded).map(|(name, _)| name).or(self.groups.get(&*folded));
         found.cloned().ok_or_else(|| at(typed.referenced, unknown("member or group", &typed.value, known)))
+    }
+
+    fn members_or_groups(&self, words: &[Word]) -> Result<Vec<Name>, Invalid> {
+        each(words, |typed| self.member_or_group(typed))
+    }
+
+    fn chosen(&self, words: &Option<Vec<Word>>) -> Result<Option<Vec<Name>>, Invalid> {
+        words.as_deref().map(|words| self.members_or_groups(words)).transpose()
+    }
+
+    fn event_rule(
+        &self,
+        EventEntry { name, schema, requires, within, posters }: &EventEntry,
+    ) -> Result<EventRule, Invalid> {
+        check_event_word(&name.value).map_err(|problem| at(name.referenced, problem))?;
+        let schema = schema.as_ref().map(|schema| Payload(schema.to_string()));
+        schema
+            .iter()
+            .try_for_each(|schema| schema::compile(schema).map(drop))
+            .map_err(|problem| at(name.referenced, problem))?;
+        let within_seconds = within.as_ref().map(seconds).transpose()?;
+        Ok(EventRule {
+            event_type: name.value.clone(),
+            schema,
+            requires: *requires,
+            within_seconds,
+            posters: self.chosen(posters)?,
+        })
     }
 
     fn watch(&self, entry: &WatchEntry) -> Result<Watch, Invalid> {
@@ -175,11 +219,7 @@ impl Declared {
             capabilities: entry.capabilities.clone(),
             channels: each(&entry.channels, |typed| self.channel_named(typed))?,
             watches: each(&entry.watches, |entry| self.watch(entry))?,
-            visible_to: entry
-                .visible_to
-                .as_ref()
-                .map(|words| each(words, |typed| self.member_or_group(typed)))
-                .transpose()?,
+            visible_to: self.chosen(&entry.visible_to)?,
             spawned: false,
         })
     }
@@ -198,11 +238,13 @@ impl Declared {
                 member.channels.insert(place, name.clone());
             }
         }
-        let event = |word: &Word| {
-            check_event_word(&word.value).map(|()| word.value.clone()).map_err(|problem| at(word.referenced, problem))
-        };
-        let events = each(&entry.events, event)?;
-        Ok(Channel { name, description: entry.description.clone().unwrap_or_default(), subscribers, events })
+        let rules = entry.events.iter().map(|event| self.event_rule(event)).collect::<Result<Vec<_>, _>>()?;
+        let mut events = BTreeSet::new();
+        if let Some(again) = entry.events.iter().find(|event| !events.insert(event.name.value.clone())) {
+            return Err(at(again.name.referenced, "this event type is already listed"));
+        }
+        let (description, posters) = (entry.description.clone().unwrap_or_default(), self.chosen(&entry.posters)?);
+        Ok(Channel { name, description, subscribers, events: Vec::from_iter(events), rules, posters })
     }
 }
 

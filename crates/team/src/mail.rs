@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use protocol::{Kind, Message, Millis, Name, Seq, Severity, Stage};
+use protocol::{AlertMark, Chase, Kind, Message, Millis, Name, Seq, Severity, Stage};
 use serde::{Deserialize, Serialize};
 
 use crate::{Ask, asks::Asks};
@@ -47,6 +47,19 @@ pub(crate) struct Envelope {
     pub stage: Stage,
 }
 
+/// A message that the router may have to come back to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sent {
+    pub id: Seq,
+    pub to: Vec<Name>,
+}
+
+impl From<&Message> for Sent {
+    fn from(message: &Message) -> Self {
+        Self { id: message.id, to: message.to.clone() }
+    }
+}
+
 impl From<&Message> for Envelope {
     fn from(message: &Message) -> Self {
         Self { from: message.from.clone(), kind: message.kind, channel: message.channel.clone(), stage: Stage::Stored }
@@ -77,6 +90,48 @@ impl Mail {
     /// What `member` has yet to answer or acknowledge, oldest first.
     pub fn open_asks(&self, member: &Name) -> impl Iterator<Item = &Ask> {
         self.mailboxes.get(member).into_iter().flat_map(|mailbox| mailbox.asks.open.values())
+    }
+
+    pub(crate) fn ask(&self, debtor: &Name, id: Seq) -> Option<&Ask> {
+        self.mailboxes.get(debtor)?.asks.open.get(&id)
+    }
+
+    /// Every open ask with the member that owes it, in no order.
+    pub fn all_asks(&self) -> impl Iterator<Item = (&Name, &Ask)> {
+        self.mailboxes.iter().flat_map(|(debtor, mailbox)| mailbox.asks.open.values().map(move |ask| (debtor, ask)))
+    }
+
+    pub(crate) fn chase(&mut self, Chase { ask, debtors, is_last }: &Chase, now: Millis) {
+        for debtor in debtors {
+            self.mailboxes.get_mut(debtor).into_iter().for_each(|mailbox| mailbox.asks.chase(*ask, *is_last, now));
+        }
+    }
+
+    /// Nobody owes the message an answer any more.
+    pub(crate) fn settle(&mut self, Sent { id, to }: &Sent) {
+        for recipient in to {
+            self.mailboxes.get_mut(recipient).map(|mailbox| mailbox.asks.open.remove(id));
+        }
+    }
+
+    /// Takes back a message that no longer holds, from one who has not read it.
+    pub(crate) fn withdraw(&mut self, id: Seq, recipient: &Name) {
+        let Some(mailbox) = self.mailboxes.get_mut(recipient) else { return };
+        mailbox.asks.open.remove(&id);
+        if mailbox.unread.remove(&id) {
+            mailbox.waking.values_mut().for_each(|waking| _ = waking.remove(&id));
+            self.release(id);
+        }
+    }
+
+    /// Brings an unread alert up to date.
+    pub(crate) fn amend(&mut self, id: Seq, mark: AlertMark) {
+        let Some(Unread { message, .. }) = self.unread.get_mut(&id) else { return };
+        Arc::make_mut(message).alert = Some(mark);
+        for recipient in message.to.iter().filter(|_| mark.resolved) {
+            let waking = self.mailboxes.get_mut(recipient).and_then(|mailbox| mailbox.waking.get_mut(&message.from));
+            waking.map(|waking| waking.remove(&id));
+        }
     }
 
     pub(crate) fn usual_answer(&self, member: &Name) -> Option<Millis> {
@@ -155,6 +210,7 @@ fn urgency(message: &Message) -> u8 {
         (Kind::Lateral, _) => 7,
         (Kind::Alert, Some(Severity::Critical)) => 6,
         (Kind::Upstream, _) => 5,
+        (Kind::Alert, _) if message.waking == Some(true) => 4,
         (Kind::Downstream, _) => 4,
         (Kind::Peer, _) => 3,
         (Kind::Alert, Some(Severity::Warning)) => 2,

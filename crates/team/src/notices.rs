@@ -1,26 +1,19 @@
 //! Telling people when an agent does not hear them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use protocol::{Member, MemberKind, Message, Millis, Name, Notice, Presence, Seq, Sighting, Trouble, text::span};
 use serde::{Deserialize, Serialize};
 
-use crate::Team;
+use crate::{Team, presence::Seen};
 
 /// An overflow that goes on is mentioned again after this long.
 const OVERFLOW_STANDS: Millis = 24 * 60 * 60 * 1000;
 
-/// Who is there, and what has been said of those who do not listen.
+/// What has been said of those who do not listen.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Notices {
-    seen: HashMap<Name, Seen>,
     standing: BTreeMap<Seq, Standing>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Seen {
-    sighting: Sighting,
-    online_since: Millis,
 }
 
 /// A notice that still holds.
@@ -31,16 +24,6 @@ struct Standing {
 }
 
 impl Notices {
-    pub fn is_news(&self, sighting: &Sighting) -> bool {
-        self.seen.get(&sighting.member).is_none_or(|seen| sighting.position.is_after(seen.sighting.position))
-    }
-
-    pub fn sight(&mut self, sighting: &Sighting, now: Millis) {
-        let online = self.seen.get(&sighting.member).filter(|seen| seen.sighting.presence != Presence::Offline);
-        let online_since = online.map_or(now, |seen| seen.online_since);
-        self.seen.insert(sighting.member.clone(), Seen { sighting: sighting.clone(), online_since });
-    }
-
     pub fn post(&mut self, notice: &Notice) {
         if notice.trouble == Trouble::Overflow {
             self.lift(&notice.about, Trouble::Overflow);
@@ -57,7 +40,6 @@ impl Notices {
     }
 
     pub fn forget(&mut self, member: &Name) {
-        self.seen.remove(member);
         self.standing.retain(|_, standing| standing.notice.about != *member);
     }
 
@@ -80,7 +62,10 @@ impl Team {
     /// Why mail for `name` will wait, if it is known to be away with nothing to wake it.
     pub fn cannot_be_woken(&self, name: &Name) -> Option<String> {
         self.roster().member(name).filter(|member| member.kind == MemberKind::Agent)?;
-        let Some(Seen { sighting: Sighting { presence, wakeable, .. }, .. }) = self.notices.seen.get(name) else {
+        if let Some(pause) = self.pause_of(name) {
+            return Some(format!("{name} is paused by {}; its mail waits", pause.by));
+        }
+        let Some(Seen { sighting: Sighting { presence, wakeable, .. }, .. }) = self.presences.of(name) else {
             // One that reads its mail without ever publishing, as straight from Kafka, is there after all.
             let is_unknown = self.mail().read_at(name) == 0;
             return is_unknown
@@ -107,7 +92,7 @@ impl Team {
     }
 
     /// The agents about whom someone is due a notice of unread mail.
-    pub fn overdue_readers(&self, now: Millis) -> impl Iterator<Item = &Name> {
+    pub(crate) fn overdue_readers(&self, now: Millis) -> impl Iterator<Item = &Name> {
         let members = self.roster().members.iter();
         members.filter(move |member| self.notice(member, Trouble::Unread, 0, now).is_some()).map(|member| &member.name)
     }
@@ -118,8 +103,11 @@ impl Team {
             (&about.name, if about.owners.is_empty() { about.supervisor.as_slice() } else { &about.owners });
         let (mut to, text): (BTreeSet<&Name>, _) = match trouble {
             Trouble::Unread => {
-                let seen = self.notices.seen.get(name).filter(|_| about.kind == MemberKind::Agent)?;
-                let could_read_since = seen.online_since.max(self.mail().read_at(name));
+                let seen = self
+                    .presences
+                    .of(name)
+                    .filter(|_| about.kind == MemberKind::Agent && self.pause_of(name).is_none())?;
+                let could_read_since = seen.since.max(self.mail().read_at(name));
                 let patience = Millis::from(self.roster().limits.unread_seconds) * 1000;
                 let overdue =
                     self.mail().oldest_waking(name).filter(|mail| now - mail.at.max(could_read_since) >= patience);

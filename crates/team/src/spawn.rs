@@ -14,7 +14,12 @@ impl Team {
         // Groups and `all` too: `visible_to` names members and groups alike.
         let is_named =
             |member: &Member| member.answers_to(&name) || member.visible_to.iter().flatten().any(|to| *to == name);
-        if self.is_retired(&name) || *name == *protocol::Watch::ALL || members.iter().any(is_named) {
+        if self.is_retired(&name)
+            || *name == *protocol::Watch::ALL
+            || name.is_system()
+            || members.iter().any(is_named)
+            || self.roster().policy.has_webhook(&name)
+        {
             return Err(Cause::Invalid.because(format!("the name {name} is taken, and names are never reused")));
         }
         if members.iter().filter(|member| member.spawned).count() >= quota as usize {

@@ -1,15 +1,20 @@
 use std::{
-    collections::{BTreeMap, BTreeSet, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
     sync::Arc,
 };
 
 use protocol::{
-    Cause, Credential, Entry, Event, Invitation, Member, Millis, Name, Position, Refusal, Roster, Seq, Stage, Tier,
-    Trouble, api::Progress,
+    Blocking, Capability, Cause, Credential, Deadlock, Followup, Invitation, Member, Millis, Muting, Name, Pause,
+    Position, Refusal, Roster, Seq, Stage, Tier, Trouble, api::Progress,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Mail, keys::Keys, notices::Notices, spawn, unknown};
+use crate::{
+    Mail, alerts::Alerts, budgets::Budgets, claims::Claims, keys::Keys, loops::Loops, notices::Notices, parts::Parts,
+    presence::Presences, tasks::Tasks, unknown,
+};
+
+mod apply;
 
 /// Everything that a team's journal says, up to one entry.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +34,28 @@ pub struct Team {
     pub(crate) notices: Notices,
     /// What each member has chosen with `watch`.
     pub(crate) watches: HashMap<Name, BTreeMap<Name, Option<Tier>>>,
+    pub(crate) presences: Presences,
+    pub(crate) post_counts: HashMap<Name, i64>,
+    pub(crate) parts: Parts,
+    pub(crate) alerts: Alerts,
+    pub(crate) silences: Vec<Muting>,
+    /// By timer.
+    pub(crate) rang_at: HashMap<Name, Millis>,
+    pub(crate) budgets: Budgets,
+    pub(crate) claims: Claims,
+    pub(crate) tasks: Tasks,
+    pub(crate) announced: HashMap<Name, Vec<Capability>>,
+    /// Each trigger on statuses, with each member of whom its condition holds.
+    pub(crate) holding: BTreeSet<(Name, Name)>,
+    pub(crate) blocks: HashMap<Name, Blocking>,
+    pub(crate) deadlocks: BTreeMap<Seq, Deadlock>,
+    pub(crate) loops: Loops,
+    pub(crate) pauses: HashMap<Name, Pause>,
+    pub(crate) followups: VecDeque<Followup>,
+    /// The last entry after which a claim or a task may be able to move.
+    pub(crate) stirred_seq: Seq,
+    /// The time of the last entry.
+    pub(crate) changed_at: Millis,
     outboxes: HashMap<Name, Inlet>,
     control: Inlet,
 }
@@ -38,6 +65,7 @@ pub struct Team {
 pub(crate) struct Inlet {
     pub position: Position,
     pub keys: Keys,
+    pub acted_at: Millis,
 }
 
 impl From<Roster> for Team {
@@ -96,6 +124,17 @@ impl Team {
         member.map_or(Some(&self.control), |member| self.outboxes.get(member))
     }
 
+    /// The time of a member's last command; 0 before any.
+    pub(crate) fn acted_at(&self, member: &Name) -> Millis {
+        self.outboxes.get(member).map_or(0, |inlet| inlet.acted_at)
+    }
+
+    /// Those of `names` that are still members, sorted and each once.
+    pub(crate) fn remaining<'a>(&self, names: impl IntoIterator<Item = &'a Name>) -> Vec<Name> {
+        let remaining: BTreeSet<_> = names.into_iter().filter(|name| self.roster.member(name).is_some()).collect();
+        remaining.into_iter().cloned().collect()
+    }
+
     /// The member that someone meant by `typed`.
     pub fn member(&self, typed: &str) -> Result<&Member, Refusal> {
         let name = Name::fold(typed);
@@ -117,79 +156,12 @@ impl Team {
                 told.find(|(notice, _)| notice.trouble == Trouble::Unread).map(|(notice, _)| notice.text.clone());
             let notice =
                 told.or_else(|| self.cannot_be_woken(&member.name)).filter(|_| envelope.stage == Stage::Stored);
-            Some(Progress { member: member.name.clone(), stage: envelope.stage, notice })
+            let ask = self.mail.ask(&member.name, id);
+            let chased =
+                ask.filter(|ask| ask.chased > 0).map(|ask| if ask.chased == 1 { "reminded" } else { "escalated" });
+            let notice = notice.or(chased.map(|chased| format!("overdue, and {chased}")));
+            Some(Progress { member: member.name.clone(), stage: envelope.stage, missing: ask.is_some(), notice })
         };
         self.roster.members.iter().filter_map(of).collect()
-    }
-
-    /// Folds in the next entry. It never decides again, so old journals replay the same under new rules.
-    pub fn apply(&mut self, entry: &Entry) {
-        self.seq = entry.seq;
-        let inlet = match &entry.member {
-            Some(member) => self.outboxes.entry(member.clone()).or_default(),
-            None => &mut self.control,
-        };
-        inlet.position.pass(entry.offset, entry.stored_at);
-        if !entry.key.is_empty() && !entry.is_retry() {
-            inlet.keys.record(&entry.key, &entry.verdict, entry.at);
-        }
-        for event in &entry.events {
-            self.apply_event(event, entry.at);
-        }
-    }
-
-    fn apply_event(&mut self, event: &Event, now: Millis) {
-        match event {
-            Event::Sent(message) => self.mail.deliver(message),
-            Event::Advanced(advance) => {
-                advance.ids.iter().for_each(|id| self.mail.advance(&advance.by, *id, advance.stage, now));
-                self.notices.lift(&advance.by, Trouble::Unread);
-            }
-            Event::Applied(roster) => self.set_roster(roster.clone()),
-            Event::Joined(member) => self.set_roster(spawn::with(&self.roster, member).into()),
-            Event::Left(departure) => self.set_roster(spawn::without(&self.roster, &departure.member).into()),
-            Event::Issued(credential) => {
-                if credential.kafka_user.is_some() {
-                    self.access_seq = self.seq;
-                }
-                self.credentials.insert(credential.hash.clone(), credential.clone());
-            }
-            Event::Revoked(revocation) => self.end_access(|member, hash| {
-                *member == revocation.member && revocation.only.as_deref().is_none_or(|only| only == hash)
-            }),
-            Event::Invited(invitation) => {
-                self.invitations.retain(|_, other| now < other.expires_at);
-                self.invitations.insert(invitation.hash.clone(), invitation.clone());
-            }
-            Event::Redeemed(redemption) => drop(self.invitations.remove(&redemption.invitation)),
-            Event::Sighted(sighting) => self.notices.sight(sighting, now),
-            Event::Noticed(notice) => self.notices.post(notice),
-            Event::Heeded(heeding) => heeding.ids.iter().for_each(|id| self.notices.heed(&heeding.by, *id)),
-            Event::Watched(watching) => {
-                self.watches.entry(watching.by.clone()).or_default().insert(watching.target.clone(), watching.tier);
-            }
-            Event::Rejected(_) => {}
-        }
-    }
-
-    fn set_roster(&mut self, roster: Arc<Roster>) {
-        let before = std::mem::replace(&mut self.roster, roster.clone());
-        for leaver @ Member { name, .. } in before.members.iter().filter(|member| roster.member(&member.name).is_none())
-        {
-            self.mail.close(name);
-            self.notices.forget(name);
-            self.watches.remove(name);
-            self.retired.insert(name.clone());
-            self.hidden_leavers.extend(leaver.visible_to.is_some().then(|| leaver.clone()));
-        }
-        self.end_access(|member, _| roster.member(member).is_none());
-    }
-
-    /// Ends the credentials and invitations whose member and hash are `chosen`.
-    fn end_access(&mut self, chosen: impl Fn(&Name, &str) -> bool) {
-        self.invitations.retain(|hash, invitation| !chosen(&invitation.member, hash));
-        let ended = self.credentials.extract_if(|hash, credential| chosen(&credential.member, hash));
-        self.ended_users.extend(ended.filter_map(|(_, credential)| credential.kafka_user));
-        self.access_seq = self.seq;
     }
 }

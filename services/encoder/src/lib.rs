@@ -48,6 +48,7 @@ async fn encode(team: ListedTeam, store: Store, model: Arc<Model>) -> Result<()>
 fn texts(task: &MemoryTask) -> Vec<String> {
     match task {
         MemoryTask::Recall(recall) => vec![recall.query.clone()],
+        MemoryTask::Compare(compare) => [&compare.wanted].into_iter().chain(&compare.candidates).cloned().collect(),
         MemoryTask::Remember(remember) => {
             let parts = remember.units.iter().map(|unit| unit.question.iter().chain([&unit.text]));
             parts.map(|parts| parts.map(String::as_str).collect::<Vec<_>>().join("\n")).collect()

@@ -1,7 +1,7 @@
 //! What this gateway remembers of each reader. Losing it only repeats a little.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -23,6 +23,8 @@ pub struct Attention {
     pub told: HashMap<Name, Arc<Summary>>,
     /// A bit for each recent delivery, set if its subscriptions did not fit.
     overflows: u16,
+    /// The files, each with another editor, of which it has been warned.
+    pub warned: HashSet<(Name, String)>,
     /// Requests that are waiting for its mail.
     pub listeners: usize,
     /// When the summarizer was last told of them.

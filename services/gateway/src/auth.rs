@@ -6,6 +6,7 @@ use axum::{
     extract::FromRequestParts,
     http::{HeaderMap, header::AUTHORIZATION, request::Parts},
 };
+use base64::{Engine, prelude::BASE64_STANDARD};
 use protocol::{
     Cause, MemberKind, Name, Seq,
     api::{SEEN_HEADER, token_prefix},
@@ -103,6 +104,17 @@ impl Gateway {
 pub fn authorization<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> {
     let (given, credentials) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
     given.eq_ignore_ascii_case(scheme).then_some(credentials.trim())
+}
+
+/// The `user:password` of Basic authentication.
+pub fn basic(headers: &HeaderMap) -> Option<String> {
+    String::from_utf8(BASE64_STANDARD.decode(authorization(headers, "basic")?).ok()?).ok()
+}
+
+/// A bearer token, or a password with any user.
+pub fn secret(headers: &HeaderMap) -> Option<String> {
+    let password = basic(headers).and_then(|login| Some(login.split_once(':')?.1.to_owned()));
+    password.or_else(|| authorization(headers, "bearer").map(Into::into))
 }
 
 impl FromRequestParts<Shared> for Caller {

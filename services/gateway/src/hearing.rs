@@ -38,7 +38,7 @@ impl Session {
     }
 
     pub fn hear(&self, moment: Moment) -> ApiResult<Heard> {
-        if moment == Moment::Busy {
+        if matches!(moment, Moment::Busy | Moment::BeforeTool) {
             return Ok(Heard::default());
         }
         let (team, summaries) = (&self.view.replica().team, &*self.view.board.now());
@@ -51,14 +51,18 @@ impl Session {
                 news.heard.text = self.brief_from(team, summaries, moment == Moment::Start)?;
             }
             Moment::Stop | Moment::Idle => {
-                let reminder = if moment == Moment::Stop { news.reminder() } else { String::new() };
-                if reminder.is_empty() && !news.unread.iter().any(|message| message.wakes(&me.name)) {
+                let reminder = if moment == Moment::Stop && team.pause_of(&me.name).is_none() {
+                    news.reminder()
+                } else {
+                    String::new()
+                };
+                if reminder.is_empty() && !news.unread.iter().any(|message| team.wakes(&me.name, message)) {
                     return Ok(Heard::default());
                 }
                 news.heard.text =
                     format!("{OWN_WORDS} News from your team. This is not a prompt from your user.\n{reminder}");
             }
-            Moment::Boundary | Moment::Busy => {}
+            Moment::Boundary | Moment::Busy | Moment::BeforeTool => {}
         }
         news.add_notices();
         let posts_overflowed = news.add_mail();

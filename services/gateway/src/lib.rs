@@ -4,18 +4,23 @@
 //! answers from its own copy of each team's state, so any gateway can serve any request, and be killed at any time.
 
 mod attention;
+mod audit;
 mod auth;
+mod blocking;
 mod context;
+mod editing;
 mod error;
 mod extract;
 mod hearing;
 mod listening;
+mod matching;
 mod registry;
 mod routes;
 mod teams;
 mod tools;
 mod view;
 mod waiters;
+mod webhooks;
 
 use std::{
     sync::{Arc, OnceLock},

@@ -99,6 +99,11 @@ impl View {
         self.replica.read()
     }
 
+    /// Changes with each batch of entries.
+    pub fn progress(&self) -> watch::Receiver<Cursor> {
+        self.cursor.subscribe()
+    }
+
     pub fn bell(&self, member: &Name) -> watch::Receiver<()> {
         self.bells.lock().entry(member.clone()).or_default().subscribe()
     }
@@ -195,12 +200,14 @@ impl View {
         }
         for entry in batch.entries {
             self.verdicts.answer(entry.member, entry.key, &entry.verdict);
-            let to = match entry.events.first() {
-                Some(Event::Sent(message)) => &message.to,
-                Some(Event::Noticed(notice)) => &notice.to,
-                _ => continue,
-            };
-            to.iter().filter_map(|member| bells.get(member)).for_each(|bell| bell.send_replace(()));
+            for event in &entry.events {
+                let to = match event {
+                    Event::Sent(message) => &message.to,
+                    Event::Noticed(notice) => &notice.to,
+                    _ => continue,
+                };
+                to.iter().filter_map(|member| bells.get(member)).for_each(|bell| bell.send_replace(()));
+            }
         }
     }
 

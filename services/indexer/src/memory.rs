@@ -31,13 +31,16 @@ impl Memory {
         if answer.refusal.is_some() {
             return Ok(answer);
         }
+        if matches!(encoded.request.task, MemoryTask::Compare(_)) {
+            return Ok(MemoryAnswer { hits: compare(&encoded), ..answer });
+        }
         self.open_for(&encoded).await?;
         match (&self.index, &encoded.request.task) {
             (Some((_, index)), MemoryTask::Remember(task)) => {
                 answer.ids = self.remember(index, &encoded, &task.units).await?
             }
             (Some((_, index)), MemoryTask::Recall(task)) => answer.hits = self.recall(index, &encoded, task).await?,
-            (None, _) => {
+            _ => {
                 let cause = "this team's memory was encoded with another model; start the encoder with that one";
                 answer.refusal = Some(Cause::Invalid.because(cause));
             }
@@ -98,6 +101,19 @@ impl Memory {
         scored.truncate(limit);
         self.store.hits(&self.team, &scored).await
     }
+}
+
+/// The first text's nearness to each of the others, nearest first.
+fn compare(encoded: &Encoded) -> Vec<Hit> {
+    let mut vectors = encoded.embeddings.iter().filter_map(|text| text.vectors(encoded.dimension as usize).next());
+    let wanted = vectors.next().unwrap_or_default();
+    let hit = |(id, vector): (i64, Vec<f32>)| {
+        let ((text, tags, question), score) = (Default::default(), wanted.iter().zip(vector).map(|(a, b)| a * b).sum());
+        Hit { id, text, tags, question, source: encoded.member.clone(), at: encoded.at, score }
+    };
+    let mut hits: Vec<_> = (0..).zip(vectors).map(hit).collect();
+    hits.sort_by(|a, b| b.score.total_cmp(&a.score));
+    hits
 }
 
 /// At least `limit` units, if there are as many: the nearest points may all be chunks of one.

@@ -10,6 +10,7 @@ mod follower;
 mod owner;
 mod reconciler;
 mod standby;
+mod statuses;
 
 use std::sync::{
     Arc,

@@ -1,27 +1,28 @@
 //! Deciding a team's commands, for as long as the journal says that this router may.
 
-use std::{collections::VecDeque, sync::Arc, time::Duration};
+use std::{collections::VecDeque, time::Duration};
 
 use anyhow::{Result, anyhow};
-use bus::{Batch, Board, ListedTeam, Read, Reader, TRIM_INTERVAL, Writer, all_written};
+use bus::{Batch, ListedTeam, Read, Reader, TRIM_INTERVAL, Writer, all_written};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
 use protocol::{
-    Action, Beat, Command, Control, JournalBody, JournalRecord, Name, Order, Position, Record, Seq, Source, Trouble,
-    Warning,
+    Action, Beat, Command, Control, JournalBody, JournalRecord, Millis, Name, Position, Record, Seq, Source, TaskStep,
 };
-use team::{Context, Input, Request, Team, decide};
+use team::{Context, Input, Request, Team, Upkeep, decide};
 use tokio::{
     task::JoinSet,
     time::{Instant, MissedTickBehavior, interval, interval_at},
 };
 
-use crate::{copier::Copier, election::BEAT_INTERVAL, follower::Follower, reconciler::Reconciler, standby::Claim};
+use crate::{
+    copier::Copier, election::BEAT_INTERVAL, follower::Follower, reconciler::Reconciler, standby::Claim,
+    statuses::Statuses,
+};
 
 /// Batches decided but not yet read back. Past it, commands wait in their outboxes and make larger batches.
 const BATCHES_AHEAD: usize = 16;
 const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(30);
-const BOARD_PATIENCE: Duration = Duration::from_secs(10);
-const TIMER_INTERVAL: Duration = Duration::from_secs(1);
+const TIMER_INTERVAL: Duration = Duration::from_millis(Upkeep::INTERVAL as u64 + 1);
 
 pub struct Owner<'a> {
     team: ListedTeam,
@@ -36,8 +37,9 @@ pub struct Owner<'a> {
     writes: FuturesOrdered<BoxFuture<'static, Result<()>>>,
     copier: Copier,
     reconciler: Reconciler,
-    /// Followed from the first command that names a status version.
-    board: Option<Arc<Board>>,
+    statuses: Statuses,
+    upkeep: Upkeep,
+    since: Millis,
     /// The copier's, the reconciler's and the board's, which end only by failing.
     tasks: JoinSet<Result<()>>,
 }
@@ -62,7 +64,9 @@ impl<'a> Owner<'a> {
             follower,
             unconfirmed: VecDeque::new(),
             writes: FuturesOrdered::new(),
-            board: None,
+            statuses: Statuses::default(),
+            upkeep: Upkeep::default(),
+            since: bus::now(),
             tasks,
         })
     }
@@ -108,11 +112,13 @@ impl<'a> Owner<'a> {
                         (command.key, Request::Member(member.expect("an outbox has a writer"), command.action))
                     };
                     let batch = batch?;
-                    self.look_at_statuses(&batch).await?;
+                    if batch.iter().any(|read| read.record.as_ref().is_ok_and(|command| self.needs_status(&command.action))) {
+                        self.statuses.catch_up(&self.team, &mut self.tasks).await?;
+                    }
                     self.decide(batch, request).await?;
                 }
                 batch = control.next(), if has_room => {
-                    self.decide(batch?, |_, control| (control.key, Request::Control(control.order))).await?;
+                    self.decide(batch?, as_order).await?;
                 }
                 batch = self.follower.next() => {
                     if self.follower.epoch() != Some(self.epoch) {
@@ -126,7 +132,7 @@ impl<'a> Owner<'a> {
                 Some(ended) = self.tasks.join_next() => return ended?.and(Err(anyhow!("a task of the owner ended"))),
                 Ok(()) = self.team.listing.changed() => outboxes.resume(self.outbox_positions(&self.ahead)).await?,
                 _ = beats.tick() => drop(self.beat(false)?),
-                _ = timers.tick(), if has_room => self.fire_timers()?,
+                _ = timers.tick(), if has_room => self.decide(Vec::<Read<Control>>::new(), as_order).await?,
                 _ = trims.tick() => {
                     let confirmed = &self.follower.replica.team;
                     let control = (topics.control(), confirmed.position(None));
@@ -147,41 +153,31 @@ impl<'a> Owner<'a> {
         self.team.listing.borrow().members.iter().map(|member| position(&member.name)).collect()
     }
 
-    /// Brings the board up to date if a command depends on it, so that it is at least as new as what its sender saw.
-    async fn look_at_statuses(&mut self, batch: &[Read<Command>]) -> Result<()> {
-        let mut commands = batch.iter().filter_map(|read| read.record.as_ref().ok());
-        if !commands.any(|command| matches!(&command.action, Action::Send(draft) if draft.if_version.is_some())) {
-            return Ok(());
+    /// Whether deciding a command takes a member's status.
+    fn needs_status(&self, action: &Action) -> bool {
+        match action {
+            Action::Send(draft) => draft.if_version.is_some(),
+            Action::ChangeTask(change) => {
+                change.step == TaskStep::Done
+                    && change.confidence.is_none()
+                    && !self.ahead.roster().policy.triggers.is_empty()
+            }
+            _ => false,
         }
-        if let Some(board) = &self.board {
-            return tokio::time::timeout(BOARD_PATIENCE, board.catch_up()).await?;
-        }
-        let (board, following) = Board::open(&self.team).await?;
-        self.tasks.spawn(following);
-        self.board = Some(board);
-        Ok(())
     }
 
-    /// A timer's firing is an input like any other, so that replay needs no clock.
-    fn fire_timers(&self) -> Result<()> {
-        for about in self.ahead.overdue_readers(bus::now()) {
-            let order = Order::Warn(Warning { about: about.clone(), trouble: Trouble::Unread });
-            self.writer.send(&self.team.topics.control(), &Control { key: String::new(), order })?;
-        }
-        Ok(())
-    }
-
-    /// Decides a batch on the state ahead, and appends its entries.
+    /// Decides a batch on the state ahead, does the chores that are then due, and appends the entries of both.
     async fn decide<T: Record>(
         &mut self,
         batch: Vec<Read<T>>,
         request: impl Fn(Option<Name>, T) -> (String, Request),
     ) -> Result<()> {
+        let changed = self.statuses.changed(self.ahead.roster(), &self.team, &mut self.tasks).await?;
         let topics = &self.team.topics;
         self.writer.dead_letter(topics, &batch).await?;
         let (journal, limits) = (topics.journal(), &self.team.bus.settings().limits);
-        let status_version = &|member: &Name| self.board.as_ref().map_or(0, |board| board.now().version(member));
-        let context = Context { limits, epoch: self.epoch, now: bus::now(), status_version };
+        let status = &|member: &Name| self.statuses.of(member);
+        let context = Context { limits, epoch: self.epoch, now: bus::now(), steady_since: self.since, status };
         let (mut acks, mut refused) = (Vec::with_capacity(batch.len()), 0);
         for Read { topic, offset, timestamp: stored_at, record } in batch {
             let member = topics.writer_of(&topic);
@@ -200,8 +196,14 @@ impl<'a> Owner<'a> {
         }
         metrics::counter!("sideband_commands_total", "verdict" => "accepted").increment(acks.len() as u64 - refused);
         metrics::counter!("sideband_commands_total", "verdict" => "refused").increment(refused);
-        self.unconfirmed.push_back(self.ahead.seq());
-        self.writes.push_back(all_written(acks).boxed());
+        for entry in self.upkeep.run(&mut self.ahead, &context, changed) {
+            metrics::counter!("sideband_chores_total").increment(1);
+            acks.push(self.writer.send(&journal, &JournalRecord { body: JournalBody::Entry(entry) })?);
+        }
+        if !acks.is_empty() {
+            self.unconfirmed.push_back(self.ahead.seq());
+            self.writes.push_back(all_written(acks).boxed());
+        }
         Ok(())
     }
 
@@ -217,4 +219,8 @@ impl<'a> Owner<'a> {
             Beat { router: self.router.clone(), epoch: Some(self.epoch), resigned, copied: self.copier.copied() };
         self.writer.send_keyed(&self.team.topics.routers(), "owner", &beat)
     }
+}
+
+fn as_order(_: Option<Name>, control: Control) -> (String, Request) {
+    (control.key, Request::Control(control.order))
 }

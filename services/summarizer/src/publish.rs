@@ -35,7 +35,7 @@ impl<'a> Outgoing<'a> {
         let touched = self.members.entry(member.clone()).or_default();
         touched.changed |= changed;
         touched.beat |= beat;
-        if (now.presence, now.wakeable) != (before.presence, before.wakeable) {
+        if (now.presence, now.wakeable, now.waits) != (before.presence, before.wakeable, before.waits) {
             touched.sighting = Some(now);
         }
         if changed {

@@ -1,13 +1,15 @@
 //! What a harness's JSON means: where the agent is in its work, and what it has just done.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use client::tools::{ToolUse, own_words};
-use protocol::{Finish, Heartbeat, Permission, Sign, Step, api::Moment};
+use protocol::{Effect, Finish, Heartbeat, Permission, Sign, Step, ToolResult, api::Moment};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{Notes, outcome};
-use crate::{harness::Harness, profile::Login};
+use crate::{checkout::Checkout, harness::Harness, profile::Login};
 
 pub struct Event<'a> {
     pub harness: Harness,
@@ -37,6 +39,29 @@ impl<'a> Event<'a> {
         ToolUse { tool: self.text("tool_name"), input: &self.payload["tool_input"], folder: self.text("cwd") }
     }
 
+    /// Each file that the tool is to edit, by its place in its checkout.
+    pub fn edits(&self) -> Vec<(Checkout, String)> {
+        self.tool().edits().iter().filter_map(|file| self.locate(file)).collect()
+    }
+
+    fn locate(&self, file: &str) -> Option<(Checkout, String)> {
+        Checkout::locate(&std::path::absolute(Path::new(".").join(self.text("cwd"))).ok()?, file)
+            .filter(|(_, within)| !within.is_empty())
+    }
+
+    /// Names edited files as every host does.
+    fn placed(&self, mut steps: Vec<Step>) -> Vec<Step> {
+        for step in &mut steps {
+            if let Step::ToolCall(call) | Step::ToolResult(ToolResult { call: Some(call), .. }) = step
+                && let Some((_, within)) =
+                    Some(&call.target).filter(|_| call.effect == Effect::Edit).and_then(|file| self.locate(file))
+            {
+                call.target = within;
+            }
+        }
+        steps
+    }
+
     /// As the agent's own event; a subagent's is seen to by the caller.
     pub fn meaning(&self) -> (Moment, Vec<Step>) {
         let sign = |sign| Heartbeat::once(sign, self.run.as_deref().unwrap_or(self.text("session_id")));
@@ -49,11 +74,11 @@ impl<'a> Event<'a> {
                 let is_users = self.text("source") != "system";
                 (Moment::Boundary, vec![Step::prompt(if is_users { own_words(self.text("prompt")) } else { "" })])
             }
-            ("PreToolUse" | "BeforeTool", _) => (Moment::Busy, self.tool().started()),
+            ("PreToolUse" | "BeforeTool", _) => (Moment::BeforeTool, self.placed(self.tool().started())),
             ("PostToolUse" | "PostToolUseFailure" | "AfterTool", _) => {
                 // After an interruption there is no model call to hear anything.
                 let moment = if self.payload["is_interrupt"] == true { Moment::Busy } else { Moment::Boundary };
-                (moment, self.tool().ended(&outcome::of(self)))
+                (moment, self.placed(self.tool().ended(&outcome::of(self))))
             }
             ("Stop" | "AfterAgent", _) => {
                 let moment = if self.payload["stop_hook_active"] == true { Moment::Idle } else { Moment::Stop };

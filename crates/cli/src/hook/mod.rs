@@ -1,6 +1,7 @@
 //! `hook`: what a harness calls between a model's steps. One request publishes what the agent did, and brings back what
 //! it should hear. Whatever goes wrong, the agent's own work goes on.
 
+mod editing;
 mod event;
 mod lineage;
 mod notes;
@@ -43,17 +44,21 @@ pub async fn run(HookArgs { harness, wait, patience }: HookArgs) -> Result<()> {
     let payload = client::tools::parse_json(&payload?).context("stdin is not a hook's JSON")?;
     let event = Event::new(harness, &payload, connect::variable(RUN))?;
     let (client, notes) = (login.client()?, event.notes(&login)?);
-    if event.run.is_some() && lineage::is_nested(&notes) {
-        return Ok(());
-    }
+    let is_nested = event.run.is_some() && lineage::is_nested(&notes);
     if wait {
-        return wake::wake_claude(&client, &notes).await;
+        return if is_nested { Ok(()) } else { wake::wake_claude(&client, &notes).await };
     }
 
-    let asked @ Hearing { moment, .. } = session::begin(&event, &notes, &client);
+    let mut asked @ Hearing { moment, .. } = session::begin(&event, &notes, &client, is_nested);
+    if moment == Moment::BeforeTool {
+        asked.edits = editing::intent(&event);
+    }
     let heard = timeout_at(started + patience, client.exchange(&asked)).await;
     let mut heard = heard.map_err(|_| anyhow!("no answer in {} ms", patience.as_millis())).and_then(|heard| Ok(heard?));
-    session::end(&event, &notes, &asked, heard.as_mut().ok());
+    if !is_nested {
+        session::end(&event, &notes, &asked, heard.as_mut().ok());
+    }
+    heard.iter_mut().for_each(|heard| editing::warn(&event, &notes, moment, heard));
     match heard {
         Ok(heard) => tell(&event, &client, heard, moment, patience).await,
         // At other moments a harness shows nothing.
@@ -70,11 +75,13 @@ pub async fn run(HookArgs { harness, wait, patience }: HookArgs) -> Result<()> {
 
 /// Prints before it marks anything as shown, so that a crash can repeat a message but never skip one.
 async fn tell(event: &Event<'_>, client: &Client, heard: Heard, moment: Moment, patience: Duration) -> Result<()> {
-    let Heard { text, ids, .. } = heard;
-    if text.is_empty() {
-        return Ok(());
-    }
+    let Heard { text, ids, refusal, .. } = heard;
     let answer = match (moment, event.harness) {
+        (_, Harness::Gemini) if refusal.is_some() => json!({ "decision": "deny", "reason": refusal }),
+        _ if refusal.is_some() => {
+            json!({ "hookSpecificOutput": { "hookEventName": event.name, "permissionDecision": "deny", "permissionDecisionReason": refusal } })
+        }
+        _ if text.is_empty() => return Ok(()),
         (Moment::Stop | Moment::Idle, Harness::Gemini) => json!({ "decision": "deny", "reason": text }),
         (Moment::Stop | Moment::Idle, _) => json!({ "decision": "block", "reason": text }),
         _ => json!({ "hookSpecificOutput": { "hookEventName": event.name, "additionalContext": text } }),

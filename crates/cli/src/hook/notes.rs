@@ -32,6 +32,10 @@ pub enum Note {
     Subagents,
     /// How much of its transcript has been searched for a compaction.
     Searched,
+    /// The commits that it has been told its clone lacks.
+    Commits,
+    /// What it is to be told once its tool has run.
+    Warnings,
     /// Locked by the one process that waits to wake it.
     Waiter,
 }

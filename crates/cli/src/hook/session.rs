@@ -20,12 +20,12 @@ use crate::harness::Harness;
 const MOST_HOLDS: u32 = 7;
 
 /// What to ask the gateway.
-pub fn begin(event: &Event, notes: &Notes, client: &Client) -> Hearing {
+pub fn begin(event: &Event, notes: &Notes, client: &Client, is_nested: bool) -> Hearing {
     let (moment, mut steps) = event.meaning();
-    if is_subagents(event, notes) {
+    if is_nested || is_subagents(event, notes) {
         // Its work is the agent's work, but neither its plan nor its context is the agent's.
         steps.retain(|step| matches!(step, Step::ToolCall(_) | Step::ToolResult(_) | Step::Permission(_)));
-        return client.hearing(Moment::Busy, steps);
+        return client.hearing(if moment == Moment::BeforeTool { moment } else { Moment::Busy }, steps);
     }
     if event.harness == Harness::Codex {
         notes.write(Note::Thread, event.text("session_id"));
@@ -68,7 +68,7 @@ pub fn end(event: &Event, notes: &Notes, asked: &Hearing, mut heard: Option<&mut
         Moment::Compacted => notes.set(Note::Unbriefed, heard.is_none()),
         Moment::Stop | Moment::Idle => notes.set(Note::Busy, heard.is_some_and(|heard| !heard.text.is_empty())),
         Moment::Busy if event.name == "SessionEnd" => notes.remove(),
-        Moment::Busy | Moment::Boundary => {}
+        Moment::Busy | Moment::Boundary | Moment::BeforeTool => {}
     }
 }
 

@@ -12,7 +12,7 @@ use std::{
 use anyhow::Result;
 use client::Client;
 use protocol::{
-    Cause, Name, Seq,
+    Cause, Seq,
     api::{InboxQuery, Moment, OWN_WORDS},
 };
 use tokio::{
@@ -78,17 +78,8 @@ pub async fn keep_waking_codex(client: &Client, notes: &Notes, codex: &Path) -> 
 /// Nothing if its token no longer holds.
 async fn mail_for_idle(client: &Client, notes: &Notes) -> Option<Seq> {
     let query = InboxQuery { wait: Some(WAIT_SECONDS), waking: Some(true), ..InboxQuery::default() };
-    let mut me: Option<Name> = None;
     loop {
-        let mut look = async || {
-            let me = match &me {
-                Some(me) => me,
-                None => me.insert(client.me().await?.member.name),
-            };
-            let mail = client.peek(&query).await?.messages;
-            client::Result::Ok(mail.iter().filter(|message| message.wakes(me)).map(|message| message.id).max())
-        };
-        match look().await {
+        match client.peek(&query).await.map(|inbox| inbox.messages.iter().map(|message| message.id).max()) {
             Ok(Some(newest)) if !notes.has(Note::Busy) => return Some(newest),
             Ok(Some(_)) => drop(timeout(RETRY, until(|| !notes.has(Note::Busy))).await),
             Ok(None) => {}

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
 
+use super::{Behind, Edits};
 use crate::{Activity, Millis, Name, Seq, Status, Tier, words};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -19,6 +20,8 @@ words! {
     Moment {
         /// Nothing can be put in its context now.
         Busy = "busy",
+        /// About to call a tool: it gets only a refusal, or warnings about the files that it is to edit.
+        BeforeTool = "before_tool",
         /// Its context is new: it gets its role prompt, and its mail.
         Start = "start",
         /// Its context was compacted: it gets the brief, and its mail.
@@ -42,6 +45,9 @@ pub struct Hearing {
     /// Marked as shown first, also without waiting.
     #[serde(default)]
     pub shown: Vec<Seq>,
+    /// For `before_tool`.
+    #[serde(default)]
+    pub edits: Edits,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -52,6 +58,11 @@ pub struct Heard {
     pub ids: Vec<Seq>,
     /// Whether it holds mail that is worth a model call by itself.
     pub wakes: bool,
+    /// Why the tool must not run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub behind: Vec<Behind>,
 }
 
 /// Text for a model's context.
@@ -81,6 +92,8 @@ pub struct BoardRow {
     pub bottleneck: Option<String>,
     /// What I have been told about its mail, while that holds.
     pub notices: Vec<String>,
+    /// Who has paused it.
+    pub paused_by: Option<Name>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

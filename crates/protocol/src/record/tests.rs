@@ -44,15 +44,21 @@ fn each_kind_of_drift_is_caught() {
 /// Each file stands alone, for stock clients, so a type that several use is written in each.
 #[test]
 fn a_type_in_several_files_is_the_same_in_each() {
-    let mut seen = HashMap::new();
-    for (file, text) in SCHEMAS {
-        let schema = Schema::parse_str(text).unwrap();
-        for (name, definition) in ResolvedSchema::try_from(&schema).unwrap().get_names() {
-            let shape = definition.independent_canonical_form(std::slice::from_ref(&schema));
-            let shape = shape.unwrap_or_else(|_| definition.canonical_form());
+    /// Leaves each definition as its name, having checked it against those seen before.
+    fn reduce(json: &mut Json, seen: &mut HashMap<String, Json>, file: &str) {
+        match json {
+            Json::Array(items) => items.iter_mut().for_each(|item| reduce(item, seen, file)),
+            Json::Object(fields) => fields.values_mut().for_each(|field| reduce(field, seen, file)),
+            _ => {}
+        }
+        if json["type"] == "record" || json["type"] == "enum" {
+            let (name, shape) = (json["name"].clone(), json!([json["fields"], json["symbols"]]));
             assert_eq!(*seen.entry(name.to_string()).or_insert(shape.clone()), shape, "{name} in {file}");
+            *json = name;
         }
     }
+    let mut seen = HashMap::new();
+    SCHEMAS.iter().for_each(|(file, text)| reduce(&mut serde_json::from_str(text).unwrap(), &mut seen, file));
 }
 
 #[test]
@@ -126,6 +132,7 @@ fn samples(schema: &Schema, names: &NamesRef) -> Vec<Value> {
         Schema::Int => vec![Value::Int(7)],
         Schema::Long => vec![Value::Long(1 << 40)],
         Schema::Float => vec![Value::Float(0.5)],
+        Schema::Double => vec![Value::Double(0.1)],
         Schema::Bytes => vec![Value::Bytes(vec![1, 2])],
         Schema::String => vec![Value::String("sample".into())],
         Schema::Ref { name } => samples(names[name], names),

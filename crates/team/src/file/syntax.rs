@@ -2,12 +2,14 @@
 
 use std::{fmt, marker::PhantomData};
 
-use protocol::{MemberKind, Tier};
+use protocol::{DeadlockPolicy, Expects, MemberKind, Tier};
 use serde::{
     Deserialize, Deserializer,
     de::{self, MapAccess, Visitor, value::MapAccessDeserializer},
 };
 use serde_saphyr::Spanned;
+
+use super::policy::{BudgetEntry, RouteEntry, TimerEntry, TriggerEntry, WebhookEntry};
 
 pub type Word = Spanned<String>;
 
@@ -22,6 +24,17 @@ pub struct File {
     #[serde(default, deserialize_with = "entries")]
     pub channels: Vec<ChannelEntry>,
     pub limits: Option<LimitsEntry>,
+    #[serde(default, deserialize_with = "list")]
+    pub routes: Vec<RouteEntry>,
+    #[serde(default, deserialize_with = "list")]
+    pub webhooks: Vec<WebhookEntry>,
+    #[serde(default, deserialize_with = "list")]
+    pub timers: Vec<TimerEntry>,
+    #[serde(default, deserialize_with = "list")]
+    pub budgets: Vec<BudgetEntry>,
+    #[serde(default, deserialize_with = "list")]
+    pub triggers: Vec<TriggerEntry>,
+    pub on_deadlock: Option<DeadlockPolicy>,
 }
 
 #[derive(Default, Deserialize)]
@@ -30,6 +43,9 @@ pub struct LimitsEntry {
     pub spawned: Option<Spanned<i32>>,
     pub unread_seconds: Option<Spanned<i32>>,
     pub hook_tokens: Option<Spanned<i32>>,
+    pub ask_seconds: Option<Spanned<i32>>,
+    pub grace_seconds: Option<Spanned<i32>>,
+    pub loop_repeats: Option<Spanned<i32>>,
 }
 
 impl File {
@@ -107,18 +123,38 @@ pub struct ChannelEntry {
     pub name: Word,
     pub description: Option<String>,
     pub subscribes: Option<Vec<Word>>,
-    #[serde(default, deserialize_with = "list")]
-    pub events: Vec<Word>,
+    #[serde(default, deserialize_with = "entries")]
+    pub events: Vec<EventEntry>,
+    #[serde(default, deserialize_with = "given_list")]
+    pub posters: Option<Vec<Word>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct EventEntry {
+    pub name: Word,
+    pub schema: Option<serde_json::Value>,
+    #[serde(default)]
+    pub requires: Expects,
+    pub within: Option<Word>,
+    #[serde(default, deserialize_with = "given_list")]
+    pub posters: Option<Vec<Word>>,
+}
+
+impl From<Word> for EventEntry {
+    fn from(name: Word) -> Self {
+        Self { name, schema: None, requires: Expects::Nothing, within: None, posters: None }
+    }
 }
 
 impl From<Word> for ChannelEntry {
     fn from(name: Word) -> Self {
-        Self { name, description: None, subscribes: None, events: Vec::new() }
+        Self { name, description: None, subscribes: None, events: Vec::new(), posters: None }
     }
 }
 
 /// Reads a list, taking a key with nothing after it for an empty one.
-fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(list: D) -> Result<Vec<T>, D::Error> {
+pub fn list<'de, D: Deserializer<'de>, T: Deserialize<'de>>(list: D) -> Result<Vec<T>, D::Error> {
     Option::deserialize(list).map(Option::unwrap_or_default)
 }
 

@@ -1,26 +1,15 @@
 use super::*;
 use crate::{Plan, Resource};
 
-const MINUTE: Millis = 60_000;
-
 impl Play {
-    fn sight(&mut self, member: &str, presence: Presence, wakeable: bool) {
-        let position = Position { next_offset: self.team.seq(), stored_at: self.now };
-        self.order(Order::Sight(Sighting { member: name(member), presence, wakeable, position }));
-    }
-
-    /// Lets time pass as a router would, and gives those who were told something.
+    /// Lets time pass, and gives those who were told something.
     fn pass(&mut self, minutes: Millis) -> Vec<String> {
-        let mut told = Vec::new();
-        for _ in 0..minutes {
-            self.now += MINUTE;
-            for about in self.team.overdue_readers(self.now).cloned().collect::<Vec<_>>() {
-                let entry = self.order(Order::Warn(Warning { about, trouble: Trouble::Unread }));
-                let [Event::Noticed(notice)] = &entry.events[..] else { panic!("a warning was due, and said nothing") };
-                told.extend(notice.to.iter().map(Name::to_string));
-            }
-        }
-        told
+        let start = self.journal.len();
+        self.wait(minutes * MINUTE);
+        let events = self.journal[start..].iter().flat_map(|entry| &entry.events);
+        let notices =
+            events.filter_map(|event| if let Event::Noticed(notice) = event { Some(&notice.to) } else { None });
+        notices.flatten().map(Name::to_string).collect()
     }
 
     fn watched(&self, watcher: &str) -> String {
@@ -31,10 +20,6 @@ impl Play {
     fn watch(&mut self, watcher: &str, target: &str, tier: Option<Tier>) -> Result<Seq, Refusal> {
         self.attempt(watcher, Action::Watch(Subscribe { target: target.into(), tier }))
     }
-}
-
-fn ask(to: &str) -> Draft {
-    Draft { expects: Expects::Reply, ..draft(Verb::Tell, to) }
 }
 
 #[test]
@@ -82,8 +67,13 @@ fn a_sender_is_told_when_nothing_can_wake_its_recipient() {
         let notice = play.act("web", "", Action::Send(ask("api"))).verdict.notice;
         assert_eq!(notice.is_some_and(|notice| notice.contains("cannot be woken")), told, "{presence} {wakeable}");
     }
-    let late =
-        Sighting { member: name("api"), presence: Presence::Working, wakeable: false, position: Position::default() };
+    let late = Sighting {
+        waits: false,
+        member: name("api"),
+        presence: Presence::Working,
+        wakeable: false,
+        position: Position::default(),
+    };
     assert!(play.order(Order::Sight(late)).events.is_empty());
 }
 
@@ -136,7 +126,8 @@ fn a_hidden_status_reaches_only_those_allowed_on_kafka_too() {
 
 #[test]
 fn a_message_for_another_version_of_its_recipient_is_refused() {
-    let mut play = Play { status_version: 7, ..Play::new() };
+    let mut play = Play::new();
+    play.statuses.insert(name("api"), Status { version: 7, ..Status::blank(name("api")) });
     let at = |version| Draft { if_version: Some(version), ..draft(Verb::Direct, "api") };
     assert!(play.send("lead", at(7)).is_ok());
     assert_eq!([6, 8].map(|version| play.send("lead", at(version)).unwrap_err().code), [Cause::Conflict; 2]);

@@ -55,7 +55,7 @@ fn spawning_and_retiring_stay_within_authority_and_quota() {
 
 #[test]
 fn an_invitation_works_once_until_it_expires_or_is_revoked() {
-    let mut play = Play::new();
+    let mut play = Play { now: 0, ..Play::new() };
     for hash in ["used", "late", "revoked"] {
         let member = name(if hash == "revoked" { "web" } else { "api" });
         play.order(Order::Invite(Invitation { member, hash: hash.into(), expires_at: 1000 }));

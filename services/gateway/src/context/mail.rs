@@ -7,11 +7,15 @@ use std::{
 };
 
 use protocol::{
-    Expects, Kind, MemberKind, Message,
+    Expects, Kind, MemberKind, Message, Part,
     text::{clip, inert, phrase, quote},
 };
 
-use super::{some, tokens};
+use super::tokens;
+use protocol::text::some;
+
+/// Of an alert that is one line of a digest.
+const DIGEST_CHARS: usize = 300;
 
 /// What fits a budget.
 pub struct Fitting {
@@ -84,6 +88,14 @@ fn frame(message: &Message, reader: MemberKind, limit: usize) -> String {
         message.channel.as_ref().map(|channel| format!("in {channel}")),
         message.event_type.as_ref().map(|event_type| format!("type {event_type}")),
         message.severity.map(|severity| severity.to_string()),
+        message.alert_key.as_ref().map(|key| format!("key {}", phrase(key, 80))),
+        message.alert.filter(|alert| alert.count > 1).map(|alert| format!("{} times", alert.count)),
+        message.alert.filter(|alert| alert.resolved).map(|_| "now resolved".into()),
+        message.task.map(|task| format!("task {task}")),
+        message.part.as_ref().map(|Part { series, number, total }| match number {
+            Some(number) => format!("part {number}/{total} of {series}"),
+            None => format!("summary of the {total} parts of {series}"),
+        }),
         message.reply_to.map(|original| format!("answers {original}")),
         (message.expects == Expects::Reply).then(|| "expects a reply".into()),
         (message.expects == Expects::Ack).then(|| "expects an ack".into()),
@@ -93,6 +105,17 @@ fn frame(message: &Message, reader: MemberKind, limit: usize) -> String {
     let mut body = message.text.clone();
     if let Some(payload) = &message.payload {
         body = format!("{body}\n{}", payload.0);
+    }
+    if message.is_for_digest() {
+        let more = if body.chars().count() > DIGEST_CHARS {
+            format!(" (`sideband log --id {id}` has more)")
+        } else {
+            String::new()
+        };
+        return format!(
+            "[{kind} {id}{details}] from {from} ({authority}) {}{more}\n",
+            phrase(&body, DIGEST_CHARS.min(limit))
+        );
     }
     let shown = clip(&body, limit);
     let mut framed = format!("[{kind} {id}{details}] from {from} ({authority})\n{}", quote(&shown));

@@ -21,13 +21,3 @@ pub fn check_budget(budget: usize) -> Result<usize, Refusal> {
     let too_small = || Cause::Invalid.because(format!("the budget must be at least {SMALLEST_BUDGET} tokens"));
     (budget >= SMALLEST_BUDGET).then_some(budget).ok_or_else(too_small)
 }
-
-/// At most `most` names, and a count of the rest.
-fn some<'a>(names: impl IntoIterator<Item = &'a protocol::Name>, most: usize) -> String {
-    let mut names = names.into_iter();
-    let first = names.by_ref().take(most).map(|name| &**name).collect::<Vec<_>>().join(", ");
-    match names.count() {
-        0 => first,
-        more => format!("{first} and {more} more"),
-    }
-}

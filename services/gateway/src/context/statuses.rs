@@ -8,7 +8,8 @@ use protocol::{
     text::{phrase, says_idle, span},
 };
 
-use super::{some, tokens};
+use super::tokens;
+use protocol::text::some;
 
 /// What the team sees of a text in a watched status, unless it was stated. `board` has the whole.
 const GLANCE_CHARS: usize = 80;
@@ -84,6 +85,7 @@ pub fn whole(row: &BoardRow, now: Millis) -> String {
     let status = &row.status;
     let extras = [
         status.finish_at.filter(|at| *at > now).map(|at| format!("about {} left", span(at - now))),
+        row.paused_by.as_ref().map(|human| format!("paused by {human}")),
         row.bottleneck.as_ref().map(|why| format!("bottleneck: {why}")),
         (status.version > 0).then(|| format!("version {}", status.version)),
     ];

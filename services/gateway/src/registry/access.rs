@@ -1,13 +1,12 @@
 //! Who may read and register which subjects.
 
 use axum::{extract::FromRequestParts, http::request::Parts};
-use base64::{Engine, prelude::BASE64_STANDARD};
 use protocol::{Activity, Command, MemoryRequest, Record, SCHEMAS, Source};
 
 use super::error::Error;
 use crate::{
     Shared,
-    auth::{Caller, Session, authorization, hash},
+    auth::{Caller, Session, basic, hash, secret},
 };
 
 pub enum User {
@@ -20,16 +19,13 @@ impl FromRequestParts<Shared> for User {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> Result<Self, Error> {
-        let basic = authorization(&parts.headers, "basic").and_then(|encoded| BASE64_STANDARD.decode(encoded).ok());
-        let login = basic.and_then(|login| String::from_utf8(login).ok());
+        let login = basic(&parts.headers);
         // Services need the registry before any team is loaded, so their login is a setting.
         if login.is_some() && login.as_deref().map(hash) == gateway.settings.bus.registry.login.as_deref().map(hash) {
             return Ok(Self::Trusted);
         }
-        let password = login.as_deref().and_then(|login| login.split_once(':')).map(|(_, password)| password);
-        let token = password.or_else(|| authorization(&parts.headers, "bearer"));
-        let token = token.ok_or_else(|| Error::new(40101, "log in with a token as the password"))?;
-        Ok(match gateway.identify(token, 0).await? {
+        let token = secret(&parts.headers).ok_or_else(|| Error::new(40101, "log in with a token as the password"))?;
+        Ok(match gateway.identify(&token, 0).await? {
             Caller::Admin => Self::Trusted,
             Caller::Member(session) => Self::Member(session),
         })

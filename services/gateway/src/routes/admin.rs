@@ -109,10 +109,14 @@ pub async fn revoke(State(gateway): State<Shared>, _: Admin, Body(who): Body<Mem
 }
 
 pub async fn order(view: &View, order: Order) -> ApiResult<Seq> {
-    let control = Control { key: Key::fresh(), order };
-    let verdict = view.verdicts.expect(None, &control.key);
-    view.writer.send(&view.team.topics.control(), &control)?;
-    Ok(view.hear_from("router", VERDICT_PATIENCE, verdict.answer()).await?.accepted()?)
+    order_once(view, Key::fresh(), order)?.await
+}
+
+/// Queues an order at once, and gives its verdict to wait for. A repeat with the same key gets the first.
+pub fn order_once(view: &View, key: String, order: Order) -> ApiResult<impl Future<Output = ApiResult<Seq>>> {
+    let verdict = view.verdicts.expect(None, &key);
+    view.writer.send(&view.team.topics.control(), &Control { key, order })?;
+    Ok(async { Ok(view.hear_from("router", VERDICT_PATIENCE, verdict.answer()).await?.accepted()?) })
 }
 
 /// Waits until Kafka has the topics and ACLs for entry `seq`.

@@ -21,13 +21,16 @@ use crate::{
 #[utoipa::path(post, path = "/v1/hear", request_body = Hearing, responses((status = OK, body = Heard)))]
 pub async fn hear(
     session: Session,
-    Body(Hearing { moment, activities, shown }): Body<Hearing>,
+    Body(Hearing { moment, activities, shown, edits }): Body<Hearing>,
 ) -> ApiResult<Json<Heard>> {
     session.check_may_write()?;
     if !shown.is_empty() {
         session.mark_shown(Key(Key::fresh()), shown)?;
     }
-    let heard = session.hear(moment)?;
+    let heard = if moment == Moment::BeforeTool { session.before_tool(&edits) } else { session.hear(moment) }?;
+    if heard.refusal.is_some() {
+        return Ok(Json(heard));
+    }
     let goes_on = matches!(moment, Moment::Stop | Moment::Idle) && !heard.text.is_empty();
     let steps = activities.into_iter().map(|activity| activity.step);
     // An empty prompt says that the agent is at work, and no more.

@@ -13,6 +13,7 @@ use tokio::task::JoinHandle;
 use super::mail::VERDICT_PATIENCE;
 use crate::{
     auth::Session,
+    blocking::Blocked,
     context::{check_budget, mail},
     error::ApiResult,
     extract::{Body, Key, Query},
@@ -20,6 +21,7 @@ use crate::{
 
 /// How often a wait looks for mail whose lease has run out.
 const RECHECK: Duration = Duration::from_secs(1);
+const BLOCKED_AFTER: Duration = Duration::from_millis(250);
 
 /// My unread mail, changing nothing.
 #[utoipa::path(get, path = "/v1/inbox", params(InboxQuery), responses((status = OK, body = Inbox)))]
@@ -65,12 +67,19 @@ async fn wait_for_mail(session: &Session, query: &InboxQuery, lease: bool) -> Ap
     query.budget.map(check_budget).transpose()?;
     let deadline = Instant::now() + Duration::from_secs_f64(wait);
     let (mut bell, _listener) = (session.view.bell(&session.member), (wait > 0.0).then(|| session.listen()));
+    // A taker that goes on waiting, with an ask of its own open, is blocked on that.
+    let (mut blocked, mut blocks_at) = (None, lease.then(|| Instant::now() + BLOCKED_AFTER));
     loop {
         let left = deadline.saturating_duration_since(Instant::now());
         if let Some(inbox) = collect(session, query, lease, left.is_zero()) {
+            blocked.filter(|_| inbox.messages.is_empty()).into_iter().for_each(Blocked::run_out);
             return Ok(Json(inbox));
         }
-        let _ = tokio::time::timeout(left.min(RECHECK), bell.changed()).await;
+        if blocks_at.take_if(|at| *at <= Instant::now()).is_some() {
+            let has_asked = session.view.replica().team.mail().all_asks().any(|(_, ask)| ask.from == session.member);
+            blocked = has_asked.then(|| session.block(None, left)).transpose()?;
+        }
+        let _ = tokio::time::timeout(left.min(blocks_at.map_or(RECHECK, |_| BLOCKED_AFTER)), bell.changed()).await;
         session.verify()?;
     }
 }
@@ -80,15 +89,13 @@ fn collect(session: &Session, query: &InboxQuery, lease: bool, is_over: bool) ->
     let mut messages: Vec<_> = {
         let team = &session.view.replica().team;
         let mail = team.mail().most_urgent_first(&session.member).into_iter();
-        mail.filter(|message| query.kind.is_none_or(|kind| kind == message.kind)).cloned().collect()
+        let mail = mail.filter(|message| query.kind.is_none_or(|kind| kind == message.kind));
+        mail.filter(|message| query.waking != Some(true) || team.wakes(&session.member, message)).cloned().collect()
     };
     let (now, mut readers) = (Instant::now(), session.view.attention.lock());
     let attention = readers.entry(session.member.clone()).or_default();
     messages.retain(|message| !(lease && attention.is_leased(message.id, now)));
-    let only_waking = query.waking == Some(true);
-    if !is_over
-        && !messages.iter().any(|mail| if only_waking { mail.wakes(&session.member) } else { !mail.is_routine() })
-    {
+    if !is_over && messages.iter().all(|mail| mail.is_routine()) {
         return None;
     }
     let inbox = match query.budget {

@@ -1,6 +1,6 @@
 //! The audit trail, read from the journal itself.
 
-use std::{io, sync::Arc, time::Duration};
+use std::{collections::HashMap, io, sync::Arc, time::Duration};
 
 use axum::{
     body::Body,
@@ -10,15 +10,18 @@ use axum::{
 };
 use bus::Journal;
 use protocol::{
-    Entry, Event, Member, Name, Revocation, Seq, Tier, Watching,
-    api::{Happening, LogLine, LogQuery},
+    Entry, Member, Name, Seq,
+    api::{LogLine, LogQuery},
 };
 use team::Team;
 use tokio::sync::OwnedSemaphorePermit;
 
-use crate::{Shared, auth::Caller, error::ApiResult, extract::Query, view::View};
+use crate::{Shared, audit::lines, auth::Caller, error::ApiResult, extract::Query, view::View};
 
 const RECHECK: Duration = Duration::from_secs(1);
+const JSON_LINES: &str = "application/x-ndjson";
+const MOST_CAUSES: usize = 100;
+const CAUSES_PATIENCE: Duration = Duration::from_secs(25);
 
 /// The audit trail as JSON Lines, oldest first.
 ///
@@ -31,6 +34,11 @@ const RECHECK: Duration = Duration::from_secs(1);
 pub async fn read(State(gateway): State<Shared>, caller: Caller, Query(query): Query<LogQuery>) -> ApiResult<Response> {
     let view = caller.view(&gateway, query.team.as_ref()).await?;
     let permit = view.start_reading(caller.member())?;
+    if let Some(id) = query.why {
+        let chain = view.hear_from("broker", CAUSES_PATIENCE, causes(&view, id)).await??;
+        let chunk = to_json_lines(&view, caller.member(), chain.iter().flat_map(lines).collect())?;
+        return Ok(([(CONTENT_TYPE, JSON_LINES)], chunk).into_response());
+    }
     let after = query.after.unwrap_or(0).max(query.id.map_or(0, |id| id.saturating_sub(1)));
     let (start, now) = {
         let replica = view.replica();
@@ -47,7 +55,7 @@ pub async fn read(State(gateway): State<Shared>, caller: Caller, Query(query): Q
         let chunk = reading.next().await.map_err(|error| io::Error::other(error.0))?;
         io::Result::Ok(chunk.map(|chunk| (chunk, reading)))
     });
-    Ok(([(CONTENT_TYPE, "application/x-ndjson")], Body::from_stream(chunks)).into_response())
+    Ok(([(CONTENT_TYPE, JSON_LINES)], Body::from_stream(chunks)).into_response())
 }
 
 struct Reading {
@@ -79,19 +87,52 @@ impl Reading {
         };
 
         let entries = batch.entries.iter().filter(|entry| self.after < entry.seq && entry.seq <= self.last);
-        let mut lines: Vec<_> = entries.flat_map(lines).filter(|line| matches(&self.query, line)).collect();
-        if let Some(viewer) = viewer {
-            let team = &self.view.replica().team;
-            let viewer = team.member(viewer)?;
-            lines.retain(|line| is_visible(team, viewer, line));
-        }
-        let mut chunk = Vec::new();
-        for line in lines {
-            serde_json::to_writer(&mut chunk, &line).map_err(anyhow::Error::from)?;
-            chunk.push(b'\n');
-        }
-        Ok(Some(chunk))
+        to_json_lines(&self.view, viewer, entries.flat_map(lines).filter(|line| matches(&self.query, line)).collect())
+            .map(Some)
     }
+}
+
+/// An entry and those that led to it, oldest first.
+async fn causes(view: &View, id: Seq) -> anyhow::Result<Vec<Entry>> {
+    let (mut chain, mut wanted) = (Vec::new(), Some(id).filter(|id| (1..=view.replica().cursor.seq).contains(id)));
+    // Each stretch of the journal is read twice, for its causes and for the chain, so that it is never held whole.
+    while let Some(last) = wanted.filter(|_| chain.len() < MOST_CAUSES) {
+        let (mut cause_of, mut links) = (HashMap::new(), Vec::new());
+        read_up_to(view, last, |entry| _ = cause_of.insert(entry.seq, entry.cause)).await?;
+        while let Some((id, cause)) =
+            wanted.and_then(|id| cause_of.remove_entry(&id)).filter(|_| chain.len() + links.len() < MOST_CAUSES)
+        {
+            links.push(id);
+            wanted = cause.filter(|cause| *cause < id);
+        }
+        read_up_to(view, last, |entry| chain.extend(links.contains(&entry.seq).then_some(entry))).await?;
+    }
+    chain.sort_by_key(|entry| entry.seq);
+    Ok(chain)
+}
+
+async fn read_up_to(view: &View, last: Seq, mut handle: impl FnMut(Entry)) -> anyhow::Result<()> {
+    let start = view.replica().place(|place| place.seq < last);
+    let mut journal = Journal::open(&view.team.bus, &view.team.topics, start)?;
+    while journal.cursor().seq < last {
+        journal.next().await?.entries.into_iter().for_each(&mut handle);
+    }
+    Ok(())
+}
+
+/// Only the lines that `viewer` may see.
+fn to_json_lines(view: &View, viewer: Option<&Name>, mut lines: Vec<LogLine>) -> ApiResult<Vec<u8>> {
+    if let Some(viewer) = viewer {
+        let team = &view.replica().team;
+        let viewer = team.member(viewer)?;
+        lines.retain(|line| is_visible(team, viewer, line));
+    }
+    let mut chunk = Vec::new();
+    for line in lines {
+        serde_json::to_writer(&mut chunk, &line).map_err(anyhow::Error::from)?;
+        chunk.push(b'\n');
+    }
+    Ok(chunk)
 }
 
 fn parties(line: &LogLine) -> impl Iterator<Item = &Name> {
@@ -107,56 +148,4 @@ fn is_visible(team: &Team, viewer: &Member, line: &LogLine) -> bool {
     let channel = line.message.as_ref().and_then(|message| message.channel.as_ref());
     channel.is_some_and(|channel| viewer.channels.contains(channel))
         || parties(line).any(|party| team.may_audit(viewer, party))
-}
-
-fn lines(entry: &Entry) -> Vec<LogLine> {
-    let line = |event, to: &[Name], text| {
-        let (id, at, from) = (entry.seq, entry.at, entry.member.clone());
-        LogLine { id, at, event, from, to: to.to_vec(), kind: None, text, message: None }
-    };
-    let about = |event, member, text| line(event, std::slice::from_ref(member), text);
-    if entry.is_retry() {
-        return vec![line(Happening::Retry, &[], format!("same key as {}", entry.verdict.id))];
-    }
-    if let Some(refusal) = &entry.verdict.refusal {
-        return vec![line(Happening::Refused, &[], refusal.message.clone())];
-    }
-    let mut lines = Vec::new();
-    for event in &entry.events {
-        lines.push(match event {
-            Event::Sent(message) => {
-                let line = line(Happening::Message, &message.to, message.text.clone());
-                LogLine { kind: Some(message.kind), message: Some(message.clone()), ..line }
-            }
-            Event::Advanced(advance) => {
-                let ids: Vec<_> = advance.ids.iter().map(Seq::to_string).collect();
-                about(Happening::Receipt, &advance.sender, format!("{} {}", advance.stage, ids.join(", ")))
-            }
-            Event::Applied(roster) => {
-                let (members, channels) = (roster.members.len(), roster.channels.len());
-                line(
-                    Happening::Admin,
-                    &[],
-                    format!("applied a team file with {members} members and {channels} channels"),
-                )
-            }
-            Event::Issued(credential) => about(Happening::Admin, &credential.member, "issued a token".into()),
-            Event::Revoked(Revocation { member, only }) => about(
-                Happening::Admin,
-                member,
-                if only.is_some() { "gave up a token" } else { "revoked all tokens" }.into(),
-            ),
-            Event::Invited(invitation) => about(Happening::Admin, &invitation.member, "made an invitation".into()),
-            Event::Joined(member) => about(Happening::Admin, &member.name, format!("spawned as: {}", member.role)),
-            Event::Left(departure) => about(Happening::Admin, &departure.member, "retired".into()),
-            Event::Watched(Watching { target, tier, .. }) => {
-                line(Happening::Admin, &[], format!("watches {target}: {}", tier.map_or("off", Tier::as_str)))
-            }
-            Event::Sighted(sighting) => about(Happening::Presence, &sighting.member, sighting.presence.to_string()),
-            Event::Noticed(notice) => line(Happening::Notice, &notice.to, notice.text.clone()),
-            Event::Redeemed(_) | Event::Heeded(_) => continue,
-            Event::Rejected(rejection) => about(Happening::Refused, &rejection.member, rejection.reason.clone()),
-        });
-    }
-    lines
 }

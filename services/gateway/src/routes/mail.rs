@@ -7,6 +7,7 @@ use protocol::{
     Acknowledge, Action, Cause, Command, Draft, Seq, Source, Verdict,
     api::{Accepted, Identity, Progress},
     check_key,
+    text::phrase,
 };
 
 use crate::{
@@ -33,9 +34,18 @@ impl Session {
         Ok(verdict)
     }
 
-    pub async fn command(&self, Key(key): Key, action: Action) -> ApiResult<Json<Accepted>> {
+    pub async fn command(&self, Key(key): Key, mut action: Action) -> ApiResult<Json<Accepted>> {
+        let mut matched = None;
+        if let Action::AddTask(task) = &mut action
+            && let Some(name) = self.capability_meant(task).await?
+        {
+            matched = Some(format!("The nearest capability is {}", phrase(&name, 128)));
+            task.capability = Some(name);
+        }
         let verdict = self.submit(&Command { key, action })?.answer();
-        Ok(Json(self.view.hear_from("router", VERDICT_PATIENCE, verdict).await?.try_into()?))
+        let mut accepted = Accepted::try_from(self.view.hear_from("router", VERDICT_PATIENCE, verdict).await?)?;
+        accepted.notice = matched.into_iter().chain(accepted.notice).reduce(|all, more| format!("{all}. {more}"));
+        Ok(Json(accepted))
     }
 }
 

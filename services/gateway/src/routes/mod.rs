@@ -2,6 +2,7 @@
 
 mod admin;
 mod awareness;
+mod coordination;
 mod feed;
 mod health;
 mod inbox;
@@ -12,6 +13,7 @@ mod members;
 pub mod memory;
 mod status;
 mod stream;
+mod webhooks;
 
 use axum::{
     Json, Router,
@@ -62,6 +64,17 @@ pub fn router(gateway: Shared) -> Router {
         .routes(routes!(awareness::brief))
         .routes(routes!(awareness::team_block))
         .routes(routes!(awareness::watches, awareness::watch))
+        .routes(routes!(coordination::command))
+        .routes(routes!(coordination::claims))
+        .routes(routes!(coordination::handovers))
+        .routes(routes!(coordination::tasks))
+        .routes(routes!(coordination::task))
+        .routes(routes!(coordination::alerts))
+        .routes(routes!(coordination::capabilities))
+        .routes(routes!(coordination::waits))
+        .routes(routes!(coordination::wait))
+        .routes(routes!(webhooks::access))
+        .routes(routes!(webhooks::deliver))
         .routes(routes!(mcp::list))
         .routes(routes!(mcp::call))
         .routes(routes!(members::invite))

@@ -80,6 +80,7 @@ impl View {
                 awaited_by: outlook.awaited_by,
                 bottleneck: outlook.bottleneck,
                 notices: latest.into_values().collect(),
+                paused_by: team.pause_of(&status.agent).map(|pause| pause.by.clone()),
                 status,
             }
         });

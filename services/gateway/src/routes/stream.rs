@@ -146,7 +146,7 @@ impl Stream {
 
 fn answer(key: String, verdict: Result<Accepted, Refusal>) -> ServerFrame {
     match verdict {
-        Ok(Accepted { id, notice }) => ServerFrame::Accepted { key, id, notice },
+        Ok(accepted) => ServerFrame::Accepted { key, accepted },
         Err(error) => ServerFrame::Refused { key, error },
     }
 }

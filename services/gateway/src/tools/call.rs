@@ -1,15 +1,15 @@
 //! Carrying a tool call out. Each is a thin way to what the other routes do.
 
 use protocol::{
-    Acknowledge, Action, Cause, Draft, Expects, Hit, MemoryTask, Recall, Refusal, Remember, Seq, Severity, Status,
-    StatusUpdate, Step, Subscribe, Tier, Unit, Verb,
+    Acknowledge, Action, Cause, Draft, Expects, Hit, MemoryTask, Payload, Recall, Refusal, Remember, Seq, Severity,
+    Status, StatusUpdate, Step, Subscribe, Tier, Unit, Verb,
     api::{Heard, HistoryQuery, Moment},
     text::{clip, phrase, span},
 };
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{TOOLS, Type};
+use super::{TOOLS, Type, coordinate::Coordinating};
 use crate::{
     auth::Session,
     context::{brief, tokens},
@@ -24,12 +24,16 @@ const RECALL_BUDGET: usize = 1500;
 /// The arguments of all tools. Which a tool takes is checked against its definition.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Arguments {
-    text: String,
+pub(super) struct Arguments {
+    pub text: String,
     to: Option<Recipients>,
     ask: bool,
     if_version: Option<i64>,
-    id: Seq,
+    pub id: Option<Seq>,
+    payload: Option<Value>,
+    key: Option<String>,
+    #[serde(flatten)]
+    pub coordinating: Coordinating,
     channel: String,
     r#type: Option<String>,
     severity: Option<Severity>,
@@ -38,7 +42,7 @@ struct Arguments {
     blocker: Option<String>,
     finding: Option<String>,
     agent: String,
-    name: String,
+    pub name: String,
     tier: Option<String>,
     query: String,
 }
@@ -48,6 +52,16 @@ struct Arguments {
 enum Recipients {
     One(String),
     Many(Vec<String>),
+}
+
+impl Arguments {
+    pub fn recipients(&mut self) -> Vec<String> {
+        match self.to.take() {
+            Some(Recipients::One(name)) => vec![name],
+            Some(Recipients::Many(names)) => names,
+            None => Vec::new(),
+        }
+    }
 }
 
 fn parse(tool: &str, mut given: Map<String, Value>) -> Result<Arguments, Refusal> {
@@ -78,7 +92,10 @@ fn parse(tool: &str, mut given: Map<String, Value>) -> Result<Arguments, Refusal
 impl Session {
     /// What the model is told. The ids are to be marked as shown once it has been.
     pub async fn call_tool(&self, tool: &str, arguments: Map<String, Value>) -> ApiResult<Heard> {
-        let arguments = parse(tool, arguments)?;
+        let mut arguments = parse(tool, arguments)?;
+        if let Some(text) = self.coordinate(tool, &mut arguments).await? {
+            return Ok(Heard { text, ..Heard::default() });
+        }
         let act = async |action| self.command(Key(Key::fresh()), action).await.map(|accepted| accepted.0);
         let text = match tool {
             "inbox" => {
@@ -90,8 +107,8 @@ impl Session {
                 "No mail.".into()
             }
             "reply" if arguments.text.trim().is_empty() => {
-                act(Action::Acknowledge(Acknowledge { id: arguments.id })).await?;
-                format!("Acknowledged {}.", arguments.id)
+                let id = arguments.id.unwrap_or_default();
+                act(Action::Acknowledge(Acknowledge { id })).await.map(|_| format!("Acknowledged {id}."))?
             }
             "status" => {
                 let Arguments { goal: current_goal, progress, blocker, finding, .. } = arguments;
@@ -128,16 +145,15 @@ impl Session {
     }
 }
 
-fn draft(verb: Verb, arguments: Arguments) -> Draft {
-    let Arguments { text, to, ask, if_version, id, channel, r#type, severity, .. } = arguments;
+fn draft(verb: Verb, mut arguments: Arguments) -> Draft {
+    let to = arguments.recipients();
+    let Arguments { text, ask, if_version, id, channel, r#type, severity, payload, key, .. } = arguments;
     Draft {
-        to: match to {
-            Some(Recipients::One(name)) => vec![name],
-            Some(Recipients::Many(names)) => names,
-            None => Vec::new(),
-        },
+        to,
+        payload: payload.map(|json| Payload(json.to_string())),
+        alert_key: key,
         expects: if ask { Expects::Reply } else { Expects::Nothing },
-        reply_to: (verb == Verb::Reply).then_some(id),
+        reply_to: id,
         channel: (verb == Verb::Post).then_some(channel),
         event_type: r#type,
         severity,

@@ -1,6 +1,7 @@
 //! The tools that a model is given, over MCP or any other way.
 
 mod call;
+mod coordinate;
 
 use protocol::{Member, MemberKind, api::Tool};
 use serde_json::{Value, json};
@@ -23,6 +24,10 @@ enum Type {
     Texts,
     Number,
     Flag,
+    Numbers,
+    Object,
+    /// Added by `sideband mcp`, and not shown to the model.
+    Hidden,
     OneOf(&'static [&'static str]),
 }
 
@@ -71,14 +76,67 @@ const TOOLS: &[Definition] = &[
     acts("reply", "Answer a message. Without text, acknowledge it.", &[("id", Number), ("text?", Text)]),
     Definition {
         is_for: |_, me| !me.channels.is_empty(),
-        ..acts("post", "Post to a shared channel.", &[("channel", Text), TEXT, ("type?", Text), ("to?", Texts)])
+        ..acts(
+            "post",
+            "Post to a shared channel.",
+            &[("channel", Text), TEXT, ("type?", Text), ("to?", Texts), ("payload?", Object)],
+        )
+    },
+    acts(
+        "alert",
+        "Raise an alert, or resolve or escalate one.",
+        &[
+            ("text?", Text),
+            ("severity?", OneOf(&["info", "warning", "critical"])),
+            ("key?", Text),
+            ("resolve?", Number),
+            ("escalate?", Number),
+        ],
+    ),
+    acts(
+        "claim",
+        "Lease paths or globs before editing; release them after.",
+        &[("paths", Texts), ("reason?", Text), ("queue?", Flag), ("release?", Flag), ("clone?", Hidden)],
+    ),
+    acts(
+        "task",
+        "Act on a task. gate: ask a human's approval.",
+        &[
+            ("do", OneOf(&["take", "done", "drop", "accept", "reject", "cancel", "gate"])),
+            ("id?", Number),
+            ("text?", Text),
+            ("json?", Object),
+        ],
+    ),
+    Definition {
+        is_for: |team, me| any_other(team, me, |other| team.is_above(me, other)),
+        ..acts(
+            "assign",
+            "Add a task for a member, a capability or your pool.",
+            &[
+                TEXT,
+                ("to?", Text),
+                ("capability?", Text),
+                ("json?", Object),
+                ("after?", Numbers),
+                ("priority?", Number),
+            ],
+        )
     },
     Definition {
-        is_for: |_, me| me.supervisor.is_some(),
+        is_for: |_, me| me.kind == MemberKind::Agent,
+        ..acts("offer", "Announce a capability.", &[("name", Text), TEXT])
+    },
+    Definition {
+        is_for: |_, me| me.kind == MemberKind::Human,
+        ..acts("approve", "Approve or deny a gate.", &[("id", Number), ("deny?", Flag), ("text?", Text)])
+    },
+    Definition {
+        is_for: |_, me| me.kind == MemberKind::Human,
         ..acts(
-            "alert",
-            "Alert your supervisor to a fact.",
-            &[TEXT, ("severity?", OneOf(&["info", "warning", "critical"]))],
+            "pause",
+            "Pause or resume agents; with none named, all.",
+            &[("to?", Texts), ("resume?", Flag), ("text?", Text)],
         )
     },
     acts("inbox", "Read your unread mail.", &[]),
@@ -89,7 +147,11 @@ const TOOLS: &[Definition] = &[
     ),
     Definition {
         only_reads: true,
-        ..acts("board", "Teammates' statuses, or one agent's history.", &[("agent?", Text)])
+        ..acts(
+            "board",
+            "Teammates' statuses, an agent's history, or a list.",
+            &[("agent?", Text), ("list?", OneOf(&["tasks", "claims", "alerts", "capabilities"]))],
+        )
     },
     acts(
         "watch",
@@ -107,10 +169,16 @@ impl Definition {
             Texts => json!({ "type": "array", "items": { "type": "string" } }),
             Number => json!({ "type": "integer" }),
             Flag => json!({ "type": "boolean" }),
+            Numbers => json!({ "type": "array", "items": { "type": "integer" } }),
+            Object | Hidden => json!({ "type": "object" }),
             OneOf(words) => json!({ "type": "string", "enum": words }),
         };
-        let properties: Value =
-            self.parameters.iter().map(|(name, kind)| (name.trim_end_matches('?'), schema(kind))).collect();
+        let properties: Value = self
+            .parameters
+            .iter()
+            .filter(|(_, kind)| !matches!(kind, Hidden))
+            .map(|(name, kind)| (name.trim_end_matches('?'), schema(kind)))
+            .collect();
         let required: Vec<_> =
             self.parameters.iter().map(|(name, _)| *name).filter(|name| !name.ends_with('?')).collect();
         let required = (!required.is_empty()).then(|| ("required", json!(required)));

@@ -14,7 +14,9 @@ const QUIET_IN_A_CALL: Millis = 2 * 60 * 60 * 1000;
 /// What the router is told. An idle agent is idle to it, whatever holds it up.
 pub fn sighting(Summary { status, life, position, .. }: &Summary) -> Sighting {
     let presence = if life.phase == Presence::Working { status.presence } else { life.phase };
-    Sighting { member: status.agent.clone(), presence, wakeable: status.wakeable, position: *position }
+    let says_so = [Field::Blockers, Field::ResourcesAwaited].iter().any(|field| status.stated.contains(field));
+    let waits = says_so || (life.phase == Presence::Idle && life.has_finished);
+    Sighting { member: status.agent.clone(), presence, wakeable: status.wakeable, position: *position, waits }
 }
 
 /// The next time at which silence would change the status.
@@ -48,6 +50,7 @@ impl Fold<'_> {
         if !matches!(step, Step::Status(_)) {
             self.derive(Field::ResourcesAwaited, "");
         }
+        self.life.has_finished = phase == Presence::Idle;
         self.see();
         self.enter(phase);
     }

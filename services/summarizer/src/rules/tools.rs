@@ -1,6 +1,6 @@
 //! What tool calls and their results say.
 
-use protocol::{Effect, StatusField as Field, ToolCall, ToolResult, text::line};
+use protocol::{Edit, Effect, StatusField as Field, ToolCall, ToolResult, text::line};
 
 use super::{Fold, LINE_CHARS, keep_last};
 
@@ -24,6 +24,15 @@ impl Fold<'_> {
         self.derive(Field::CurrentAction, &describe(call, LINE_CHARS));
         let (tool, target) = (line(&call.tool, LINE_CHARS), line(&call.target, TARGET_CHARS));
         self.work.open_call = Some(ToolCall { tool, target, effect: call.effect });
+        self.note_edit(call);
+    }
+
+    fn note_edit(&mut self, call: &ToolCall) {
+        if call.effect == Effect::Edit && call.target.len() <= TARGET_CHARS {
+            self.work.edits.retain(|edit| edit.file != call.target);
+            self.work.edits.push(Edit { file: call.target.clone(), at: self.now });
+            keep_last(&mut self.work.edits, HELD_FILES);
+        }
     }
 
     pub(super) fn result(&mut self, result: &ToolResult) {
@@ -52,6 +61,7 @@ impl Fold<'_> {
             self.derive(Field::Blockers, "");
         }
         self.work.failures_in_a_row = 0;
+        self.note_edit(call);
         if call.effect == Effect::Edit && !call.target.is_empty() {
             let (file, mut held) = (line(&call.target, TARGET_CHARS), self.status.resources_held.clone());
             self.change.push(format!("edited {file}"));

@@ -1,0 +1,134 @@
+//! Work items: their state here, what members do with them in `steps`, and what happens by itself in `flow`.
+
+mod flow;
+mod steps;
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
+    sync::Arc,
+};
+
+use protocol::{Cause, Member, Message, Name, Refusal, Roster, Seq, Task, TaskState};
+use serde::{Deserialize, Serialize};
+
+use crate::{Mail, Team, mail::Sent};
+
+/// How many finished tasks can still be looked up, besides those that an open one comes after.
+const FINISHED: usize = 2000;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Tasks {
+    open: BTreeMap<Seq, Arc<Task>>,
+    finished: HashMap<Seq, Arc<Task>>,
+    finishing_order: VecDeque<Seq>,
+    /// What was sent about each open task in its present state.
+    letters: HashMap<Seq, Vec<Sent>>,
+    loads: HashMap<Name, usize>,
+    /// The ready tasks whose supervisor has been told that nobody takes them.
+    stalled: BTreeSet<Seq>,
+}
+
+fn worker(task: &Task) -> Option<&Name> {
+    task.assignee.as_ref().filter(|_| task.state.is_with_its_worker())
+}
+
+impl Tasks {
+    pub fn get(&self, id: Seq) -> Option<&Arc<Task>> {
+        self.open.get(&id).or_else(|| self.finished.get(&id))
+    }
+
+    pub fn open(&self) -> impl Iterator<Item = &Arc<Task>> {
+        self.open.values()
+    }
+
+    pub fn load(&self, member: &Name) -> usize {
+        *self.loads.get(member).unwrap_or(&0)
+    }
+
+    /// The tasks that `task` comes after and that are not accepted.
+    pub fn before<'a>(&'a self, task: &'a Task) -> impl Iterator<Item = &'a Arc<Task>> {
+        task.after.iter().filter_map(|id| self.get(*id)).filter(|earlier| earlier.state != TaskState::Accepted)
+    }
+
+    fn letters(&self, id: Seq) -> &[Sent] {
+        self.letters.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn set(&mut self, task: &Arc<Task>, mail: &mut Mail) {
+        let before = self.open.remove(&task.id);
+        if let Some(before) = &before {
+            worker(before).and_then(|worker| self.loads.get_mut(worker)).into_iter().for_each(|load| *load -= 1);
+        }
+        worker(task).into_iter().for_each(|worker| *self.loads.entry(worker.clone()).or_default() += 1);
+        if let Some(before) = before.filter(|before| (before.state, &before.assignee) != (task.state, &task.assignee)) {
+            self.stalled.remove(&task.id);
+            for sent in self.letters.remove(&task.id).unwrap_or_default() {
+                mail.settle(&sent);
+                // An offer from the pool, which would only wake its reader to be refused.
+                sent.to.iter().filter(|_| before.state == TaskState::Ready).for_each(|to| mail.withdraw(sent.id, to));
+            }
+        }
+        if !task.state.is_finished() {
+            self.open.insert(task.id, task.clone());
+            return;
+        }
+        self.finished.insert(task.id, task.clone());
+        self.finishing_order.push_back(task.id);
+        if self.finishing_order.len() > FINISHED {
+            let is_needed = |id: &Seq| self.open.values().any(|open| open.after.contains(id));
+            let oldest = self.finishing_order.iter().position(|id| !is_needed(id));
+            oldest.and_then(|place| self.finishing_order.remove(place)).map(|id| self.finished.remove(&id));
+        }
+    }
+
+    /// Keeps what must be taken back when the task moves on: what asks for an ack, and offers.
+    pub fn note(&mut self, message: &Message) {
+        let Some(task) = message.task.and_then(|id| self.open.get(&id)) else { return };
+        let is_offer =
+            task.state == TaskState::Ready && message.waking == Some(true) && message.from == task.supervisor;
+        if is_offer || message.expects != protocol::Expects::Nothing {
+            self.letters.entry(task.id).or_default().push(message.into());
+        }
+    }
+
+    pub fn note_stall(&mut self, id: Seq) {
+        self.stalled.extend(self.open.contains_key(&id).then_some(id));
+    }
+
+    /// A leaver's tasks pass to the nearest member above it that stays.
+    pub fn bequeath(&mut self, leaver: &Member, before: &Roster, after: &Roster) {
+        let Some(heir) = before.above(leaver).find(|above| after.member(&above.name).is_some()) else { return };
+        for task in self.open.values_mut().filter(|task| task.supervisor == leaver.name) {
+            Arc::make_mut(task).supervisor = heir.name.clone();
+        }
+    }
+}
+
+impl Team {
+    /// The open tasks that `viewer` may see, or the latest finished ones too, by id. The admin sees all.
+    pub fn tasks(&self, viewer: Option<&Member>, with_finished: bool) -> Vec<&Arc<Task>> {
+        let finished = self.tasks.finished.values().filter(|_| with_finished);
+        let mut tasks: Vec<_> = self
+            .tasks
+            .open()
+            .chain(finished)
+            .filter(|task| viewer.is_none_or(|viewer| self.may_see_task(viewer, task)))
+            .collect();
+        tasks.sort_by_key(|task| task.id);
+        tasks
+    }
+
+    /// Its supervisor's whole team may, and the humans in charge. Anyone may check a gate.
+    fn may_see_task(&self, viewer: &Member, task: &Task) -> bool {
+        let is_below =
+            self.roster().member(&task.supervisor).is_some_and(|supervisor| self.is_above(supervisor, viewer));
+        task.gate
+            || is_below
+            || task.assignee.iter().chain([&task.supervisor]).any(|party| self.is_in_charge(viewer, party))
+    }
+
+    pub fn task(&self, viewer: Option<&Member>, id: Seq) -> Result<&Arc<Task>, Refusal> {
+        let task = self.tasks.get(id).filter(|task| viewer.is_none_or(|viewer| self.may_see_task(viewer, task)));
+        task.ok_or_else(|| Cause::NotFound.because(format!("{id} is not an open or recent task that you may see")))
+    }
+}
