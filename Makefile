@@ -24,6 +24,7 @@ lint: python
 bench: tools
 	cargo build --locked --workspace --release
 	"$(TARGET)/release/sideband-bench" awareness "$(DATA)/traces" --out "$(TARGET)/bench-awareness.json"
+	"$(TARGET)/release/sideband-bench" coordination --out "$(TARGET)/bench-coordination.json"
 	"$(TARGET)/release/sideband-bench" messaging --out "$(TARGET)/bench.json" $(ARGS)
 
 team-runs: tools

@@ -1,6 +1,6 @@
 //! What hearing a teammate costs: tokens for a watcher, and time for a hook.
 
-use std::{collections::BTreeMap, fs, net::TcpListener, path::PathBuf, process::Command, time::Instant};
+use std::{fs, net::TcpListener, path::PathBuf, process::Command, time::Instant};
 
 use anyhow::{Context, Result, ensure};
 use harness::{Run, Stack, Team, binary, payload, sideband, tokens};
@@ -11,13 +11,12 @@ use protocol::{
 };
 use serde_json::json;
 
-use crate::{load::percentile, trace::Trace};
+use crate::{figures::{self, Figures}, load::percentile, trace::Trace};
 
 const TEAM: &str = "agents: [lead, {name: coder, supervisor: lead}]";
 /// A goal or a command counts as found if the history has this many of its first characters.
 const FOUND_CHARS: usize = 120;
 
-type Figures = BTreeMap<String, f64>;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -43,7 +42,7 @@ pub async fn run(Options { traces, runs, out }: Options) -> Result<()> {
         figures.insert(format!("{name}_percent_fewer_tokens"), fewer);
     }
     time_hooks(&stack.team(TEAM), runs, &mut figures).await?;
-    out.map_or(Ok(()), |file| Ok(fs::write(file, serde_json::to_string_pretty(&figures)? + "\n")?))
+    figures::save(&figures, out)
 }
 
 /// The watcher listens after every step, so that no status is spared it by a newer one.

@@ -1,6 +1,8 @@
 //! Benchmarks and recorded teams, each on a real stack of its own.
 
 mod awareness;
+mod coordination;
+mod figures;
 mod floor;
 mod load;
 mod messaging;
@@ -22,6 +24,8 @@ enum Command {
     Messaging(messaging::Options),
     /// The tokens that a watcher receives, and the time that a hook takes
     Awareness(awareness::Options),
+    /// Deadlocks, tasks in a large backlog, and the router's memory
+    Coordination(coordination::Options),
     /// Play recorded teams and a transcript through the stack, and check what arrives
     TeamRuns {
         /// A folder with team-runs/*.json and traces/claude-code.jsonl
@@ -41,6 +45,7 @@ async fn main() -> Result<()> {
     match Command::parse() {
         Command::Messaging(options) => messaging::run(options).await,
         Command::Awareness(options) => awareness::run(options).await,
+        Command::Coordination(options) => coordination::run(options).await,
         Command::TeamRuns { data } => team_runs::run(&data).await,
         Command::Relay { kafka_config, copy_to_inboxes } => floor::relay(&kafka_config, copy_to_inboxes),
     }

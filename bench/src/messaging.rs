@@ -1,6 +1,6 @@
 //! Send to receive, through Sideband and through the floor, in turns on one broker.
 
-use std::{collections::BTreeMap, fs, path::PathBuf, time::Instant};
+use std::{collections::BTreeMap, path::PathBuf, time::Instant};
 
 use anyhow::Result;
 use bus::Bus;
@@ -100,7 +100,7 @@ pub async fn run(options: Options) -> Result<()> {
         println!("{name}: {figure:.2}");
         figures.insert(name.into(), figure);
     }
-    options.out.map_or(Ok(()), |file| Ok(fs::write(file, serde_json::to_string_pretty(&figures)? + "\n")?))
+    crate::figures::save(&figures, options.out)
 }
 
 /// One path's latencies and its rate. `total` counts what the team has sent in all turns.

@@ -6,7 +6,7 @@ use protocol::{Draft, Verb};
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
-use crate::{TEAM, answer, boundary, column, id_of, team};
+use crate::{TEAM, answer, column, id_of, team};
 
 #[tokio::test]
 async fn a_critical_alert_interrupts_and_500_warnings_are_one_line() {
@@ -33,7 +33,7 @@ async fn a_critical_alert_interrupts_and_500_warnings_are_one_line() {
 
     team.cli("lead", &["reply", &id, "on it"]).refused("alert escalate");
     team.cli("lead", &["alert", "escalate", &id]).ok();
-    assert!(boundary(&team, "chief").contains("> The deploy failed"));
+    assert!(team.cli("chief", &["inbox"]).ok().contains("> The deploy failed"));
     team.cli("chief", &["alert", "resolve", &id]).ok();
     assert_eq!(column(&team.cli("lead", &["alert", "list"]).json(), "key"), ["lint"]);
 }

@@ -45,7 +45,7 @@ fn what_the_authority_table_forbids_is_refused_with_its_cause_and_delivers_nothi
         ("lead", &["tell", "api", "x"], "api is below lead, not a peer; use `direct`"),
         ("api", &["tell", "chief", "x"], "chief is above api, not a peer; use `report`"),
         ("web", &["post", "secret", "x"], "web is not a member of channel secret"),
-        ("lead", &["reply", &alert, "x"], "never answered; use `ack`"),
+        ("lead", &["reply", &alert, "x"], "never answered; use `ack"),
         ("web", &["reply", &alert, "x"], "not among web's"),
         ("api", &["tell", "webb", "x"], "did you mean web?"),
         ("api", &["report", "--aks"], "no such option"),

@@ -1,6 +1,7 @@
 //! Reading claims, tasks, alerts and capabilities, and waiting for one to settle.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de::Error};
+use serde_json::value::RawValue;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{Capability, Name, Presence, Seq, text::phrase};
@@ -16,7 +17,7 @@ pub struct ListQuery {
 }
 
 /// One agent's capability.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Offer {
     pub agent: Name,
     #[serde(flatten)]
@@ -24,6 +25,21 @@ pub struct Offer {
     pub presence: Presence,
     /// The tasks that it has now.
     pub load: usize,
+}
+
+/// By hand, since `flatten` cannot read a schema as it was written.
+impl<'de> Deserialize<'de> for Offer {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Offerer {
+            agent: Name,
+            presence: Presence,
+            load: usize,
+        }
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        let Offerer { agent, presence, load } = serde_json::from_str(json.get()).map_err(D::Error::custom)?;
+        Ok(Self { agent, presence, load, capability: serde_json::from_str(json.get()).map_err(D::Error::custom)? })
+    }
 }
 
 impl Offer {

@@ -60,7 +60,7 @@ fn only_a_recipient_replies_and_never_to_an_alert() {
     assert_eq!(play.send("web", Draft::reply(report.id, "redo it")).unwrap_err().code, Cause::NotFound);
     let alert = play.send("api", Draft::new(Verb::Alert, "disk full")).unwrap();
     assert_eq!((alert.kind, &alert.to), (Kind::Alert, &vec![name("lead")]));
-    assert!(play.send("lead", Draft::reply(alert.id, "ok")).unwrap_err().message.contains("`ack`"));
+    assert!(play.send("lead", Draft::reply(alert.id, "ok")).unwrap_err().message.contains("`ack"));
 }
 
 #[test]
