@@ -17,7 +17,7 @@ def test_each_verb_arrives_on_its_own_channel(team: Team) -> None:
     mail = backend.inbox().messages
     assert [(message.kind, message.sender, message.expects) for message in mail] == [
         ("lateral", "owner", "ack"),
-        ("alert", "frontend", "nothing"),
+        ("alert", "frontend", "ack"),
         ("upstream", "lead", "reply"),
         ("peer", "frontend", "nothing"),
         ("channel", "lead", "nothing"),

@@ -10,9 +10,13 @@ from .blocking import Awareness, Client, Pipeline, Subscription
 from .client import AsyncClient
 from .drafts import Draft, Unit
 from .errors import SidebandError
+from .hold import Hold
 from .pipeline import AsyncPipeline
+from .records import Alert, Awaited, Capability, Claim, Offer, TaskRecord, Wait
 from .results import (
     Accepted,
+    AlertMark,
+    Behind,
     BoardRow,
     Heard,
     Hit,
@@ -20,6 +24,7 @@ from .results import (
     Inbox,
     Message,
     Notice,
+    Part,
     Progress,
     Status,
     Token,
@@ -45,22 +50,31 @@ from .view import Observation, TeamView
 
 __all__ = [
     "Accepted",
+    "Alert",
+    "AlertMark",
     "AsyncAwareness",
     "AsyncClient",
     "AsyncPipeline",
     "AsyncSubscription",
+    "Awaited",
     "Awareness",
+    "Behind",
     "BoardRow",
+    "Capability",
+    "Claim",
     "Client",
     "Draft",
     "Finish",
     "Heard",
     "Hit",
+    "Hold",
     "Identity",
     "Inbox",
     "Message",
     "Notice",
     "Observation",
+    "Offer",
+    "Part",
     "Permission",
     "Pipeline",
     "Progress",
@@ -72,6 +86,7 @@ __all__ = [
     "Subscription",
     "Summarize",
     "Task",
+    "TaskRecord",
     "TeamView",
     "Thought",
     "Todo",
@@ -82,4 +97,5 @@ __all__ = [
     "ToolCall",
     "ToolResult",
     "Unit",
+    "Wait",
 ]

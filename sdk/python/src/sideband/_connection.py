@@ -80,7 +80,7 @@ class Connection:
                     raise SidebandError("unknown", f"{error}; it is safe to retry with the key {key}") from None
                 await asyncio.sleep(RETRY_PAUSE)
             else:
-                self.see(accepted.id)
+                self.see(accepted.seq or accepted.id)
                 return accepted
 
     async def request(

@@ -51,9 +51,9 @@ class Publisher:
             status = await self._connection.post("/v1/activity", {"activities": activities})
         return parse(Status, status)
 
-    async def hear(self, moment: Moment, steps: Sequence[Step]) -> Heard:
+    async def hear(self, moment: Moment, steps: Sequence[Step], edits: Json) -> Heard:
         await self.flush()
-        hearing = {"moment": moment, "activities": await self._outgoing(steps)}
+        hearing = {"moment": moment, "activities": await self._outgoing(steps), "edits": edits}
         return parse(Heard, await self._connection.post("/v1/hear", hearing))
 
     async def send(self, activities: list[Json], patience: float) -> None:

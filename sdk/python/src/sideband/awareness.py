@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from ._connection import PATIENCE, Connection, Query, new_key
@@ -20,9 +20,10 @@ _BEAT_LASTS_MS = 20_000
 class AsyncAwareness(Stream, TeamView):
     """The team's statuses, complete once it is open. While it is open, its member is online."""
 
-    def __init__(self, connection: Connection, publisher: Publisher) -> None:
+    def __init__(self, connection: Connection, publisher: Publisher, announce: Callable[[], Awaitable[None]]) -> None:
         super().__init__(connection)
         self._publisher = publisher
+        self._announce = announce
         # Under `sideband run`, both send heartbeats for one life of the agent.
         self._run_id = os.environ.get("SIDEBAND_RUN") or new_key()
         self._latest = self._noticed = Snapshot()
@@ -66,6 +67,7 @@ class AsyncAwareness(Stream, TeamView):
             await self._until(self.members, PATIENCE)
         except TimeoutError:
             raise SidebandError("unavailable", f"{self._connection.url} did not send the team in time") from None
+        await self._announce()
         self._noticed = self._latest
         self._beating = asyncio.create_task(self._keep_alive())
 

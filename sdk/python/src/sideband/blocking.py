@@ -3,17 +3,21 @@
 import atexit
 import functools
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from concurrent.futures import Future
-from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+from contextlib import contextmanager
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from ._background import Background
 from ._environment import url_and_token
 from .awareness import AsyncAwareness
 from .client import AsyncClient
+from .coordination import ClaimOptions
 from .drafts import Draft
 from .errors import SidebandError
+from .hold import Hold
 from .pipeline import WINDOW, AsyncPipeline, Submitted
+from .records import Capability
 from .results import Accepted, Message
 from .steps import Step, Summarize
 from .subscription import AsyncSubscription
@@ -112,14 +116,16 @@ class Awareness(_Blocking[AsyncAwareness], TeamView):
 class Client(_Blocking[AsyncClient]):
     """An `AsyncClient` that blocks, and that threads may share. If it is still open at exit, it is closed then."""
 
-    def __init__(self, url: str, token: str, *, summarize: Summarize | None = None) -> None:
-        super().__init__(AsyncClient(url, token, summarize=summarize), Background.shared())
+    def __init__(
+        self, url: str, token: str, *, summarize: Summarize | None = None, capabilities: Sequence[Capability | str] = ()
+    ) -> None:
+        super().__init__(AsyncClient(url, token, summarize=summarize, capabilities=capabilities), Background.shared())
         atexit.register(self.close)
 
     @classmethod
-    def from_env(cls, *, summarize: Summarize | None = None) -> Self:
+    def from_env(cls, *, summarize: Summarize | None = None, capabilities: Sequence[Capability | str] = ()) -> Self:
         """The member in the file at `SIDEBAND_PROFILE`, or else that of `SIDEBAND_TOKEN` at `SIDEBAND_URL`."""
-        return cls(*url_and_token(), summarize=summarize)
+        return cls(*url_and_token(), summarize=summarize, capabilities=capabilities)
 
     def __repr__(self) -> str:
         return f"<Client of {self.url}>"
@@ -158,9 +164,21 @@ class Client(_Blocking[AsyncClient]):
         """A way to send without waiting for each verdict."""
         return Pipeline(self._background.run(_call(self._twin.pipeline)), self._background)
 
-    def awareness(self) -> Awareness:
-        """A local view of the team, which also keeps me online."""
-        return Awareness(self._background.run(_call(self._twin.awareness)), self._background)
+    def awareness(self, *, capabilities: Sequence[Capability | str] = ()) -> Awareness:
+        """A local view of the team, which also keeps me online. Opening it announces `capabilities`."""
+        return Awareness(self._background.run(_call(self._twin.awareness, capabilities=capabilities)), self._background)
+
+    @contextmanager
+    def claiming(
+        self, paths: str | Sequence[str], *, wait: float = 0, **options: Unpack[ClaimOptions]
+    ) -> Iterator[Hold]:
+        """Holds a claim for a block, after queueing for up to `wait` seconds. If it is not granted: `conflict`."""
+        hold = Hold(self._twin)
+        try:
+            self._background.run(hold._take(paths, wait, options))
+            yield hold
+        finally:
+            self._background.run(hold._release())
 
     me = _blocking(AsyncClient.me)
     send = _blocking(AsyncClient.send)
@@ -192,6 +210,34 @@ class Client(_Blocking[AsyncClient]):
     recall = _blocking(AsyncClient.recall)
     spawn = _blocking(AsyncClient.spawn)
     retire = _blocking(AsyncClient.retire)
+    claim = _blocking(AsyncClient.claim)
+    release = _blocking(AsyncClient.release)
+    claims = _blocking(AsyncClient.claims)
+    handovers = _blocking(AsyncClient.handovers)
+    add_task = _blocking(AsyncClient.add_task)
+    take_task = _blocking(AsyncClient.take_task)
+    finish_task = _blocking(AsyncClient.finish_task)
+    drop_task = _blocking(AsyncClient.drop_task)
+    accept_task = _blocking(AsyncClient.accept_task)
+    reject_task = _blocking(AsyncClient.reject_task)
+    cancel_task = _blocking(AsyncClient.cancel_task)
+    set_task = _blocking(AsyncClient.set_task)
+    approve_task = _blocking(AsyncClient.approve_task)
+    deny_task = _blocking(AsyncClient.deny_task)
+    tasks = _blocking(AsyncClient.tasks)
+    task_by_id = _blocking(AsyncClient.task_by_id)
+    announce = _blocking(AsyncClient.announce)
+    withdraw = _blocking(AsyncClient.withdraw)
+    capabilities = _blocking(AsyncClient.capabilities)
+    resolve = _blocking(AsyncClient.resolve)
+    escalate = _blocking(AsyncClient.escalate)
+    silence = _blocking(AsyncClient.silence)
+    alerts = _blocking(AsyncClient.alerts)
+    spend = _blocking(AsyncClient.spend)
+    pause = _blocking(AsyncClient.pause)
+    resume = _blocking(AsyncClient.resume)
+    wait = _blocking(AsyncClient.wait)
+    waits = _blocking(AsyncClient.waits)
 
 
 async def _call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -1,18 +1,24 @@
 """Everything that a member can do, each written once. `blocking` makes the same of it without `await`."""
 
 import asyncio
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import Self, TypeVar, Unpack
 from weakref import WeakSet
 
-from ._connection import PATIENCE, Connection, segment
+from ._connection import PATIENCE, Connection, new_key, segment
 from ._environment import url_and_token
-from ._json import parse
+from ._json import listed, parse
 from ._publisher import Publisher
 from ._stream import Stream
 from .awareness import AsyncAwareness
+from .coordination import ClaimOptions, Coordination
 from .drafts import Draft, Options, Unit, unit_batches
+from .errors import SidebandError
+from .hold import Hold
 from .pipeline import AsyncPipeline
+from .records import Capability
 from .results import (
     Accepted,
     BoardRow,
@@ -21,7 +27,6 @@ from .results import (
     Identity,
     Inbox,
     Kind,
-    Message,
     Moment,
     Progress,
     Severity,
@@ -42,29 +47,39 @@ _SPAWN_PATIENCE = 360.0
 _IDS_PER_REQUEST = 10_000
 
 
-class AsyncClient:
+class AsyncClient(Coordination):
     """A connection to a gateway under one token, for use on one event loop. It always reads its own writes.
 
     With `summarize`, that function words my status instead of the server's rules. It is given each batch of raw
     activity, which then stays on this host; only what it returns is published, with my presence.
+
+    Entering its `async with` block announces `capabilities`.
     """
 
-    def __init__(self, url: str, token: str, *, summarize: Summarize | None = None) -> None:
+    def __init__(
+        self, url: str, token: str, *, summarize: Summarize | None = None, capabilities: Sequence[Capability | str] = ()
+    ) -> None:
         self._connection = Connection(url, token)
         self._publisher = Publisher(self._connection, summarize)
         self._open_tasks = OpenTasks(self._publisher.broadcast)
         self._streams: WeakSet[Stream] = WeakSet()
+        self._capabilities = capabilities
 
     @classmethod
-    def from_env(cls, *, summarize: Summarize | None = None) -> Self:
+    def from_env(cls, *, summarize: Summarize | None = None, capabilities: Sequence[Capability | str] = ()) -> Self:
         """The member in the file at `SIDEBAND_PROFILE`, or else that of `SIDEBAND_TOKEN` at `SIDEBAND_URL`."""
-        return cls(*url_and_token(), summarize=summarize)
+        return cls(*url_and_token(), summarize=summarize, capabilities=capabilities)
 
     def __repr__(self) -> str:
         return f"<AsyncClient of {self.url}>"
 
     async def __aenter__(self) -> Self:
         self._connection.loop = asyncio.get_running_loop()
+        try:
+            await self._announce_any(self._capabilities)
+        except BaseException:
+            await self.close()
+            raise
         return self
 
     async def __aexit__(self, *error: object) -> None:
@@ -97,8 +112,21 @@ class AsyncClient:
     # Sending
 
     async def send(self, draft: Draft) -> Accepted:
-        """Sends a message, and returns once it is in the journal."""
-        return await self._connection.command("/v1/messages", draft.to_json(), draft.key)
+        """Sends a message, after the parts of any long text, and returns once it is in the journal."""
+        if not draft.long_text:
+            return await self._connection.command("/v1/messages", draft.to_json(), draft.key)
+        key = draft.key or new_key()
+        *parts, summary = replace(draft, key=key).in_parts()
+        try:
+            for part in parts:
+                await self.send(part)
+        except SidebandError as error:
+            if not error.is_transient:
+                raise
+            # The part's own key is of no use to a caller, who can only repeat the whole.
+            cause = f"{self.url} may have only some of the parts; it is safe to retry with the key {key}"
+            raise SidebandError("unknown", cause) from None
+        return await self.send(summary)
 
     async def direct(self, to: str, text: str, **options: Unpack[Options]) -> Accepted:
         """Gives a goal or a task to a member below me."""
@@ -177,8 +205,7 @@ class AsyncClient:
         """
         method, path = ("GET", "/v1/inbox") if peek else ("POST", "/v1/inbox/take")
         query = {"wait": wait, "kind": kind, "budget": budget, "waking": waking}
-        inbox = await self._connection.request(method, path, query, patience=PATIENCE + max(wait, 0))
-        return parse(Inbox, inbox | {"messages": [parse(Message, message) for message in inbox["messages"]]})
+        return parse(Inbox, await self._connection.request(method, path, query, patience=PATIENCE + max(wait, 0)))
 
     async def mark_shown(self, ids: Iterable[int]) -> None:
         """Takes messages out of my unread mail, and notices off my list."""
@@ -210,9 +237,9 @@ class AsyncClient:
 
     # Reading what the others do
 
-    def awareness(self) -> AsyncAwareness:
-        """A local view of the team, which also keeps me online."""
-        return self._keep(AsyncAwareness(self._connection, self._publisher))
+    def awareness(self, *, capabilities: Sequence[Capability | str] = ()) -> AsyncAwareness:
+        """A local view of the team, which also keeps me online. Opening it announces `capabilities`."""
+        return self._keep(AsyncAwareness(self._connection, self._publisher, lambda: self._announce_any(capabilities)))
 
     async def board(self) -> list[BoardRow]:
         """Everyone's status."""
@@ -235,9 +262,14 @@ class AsyncClient:
 
     # Text and tools for a model. The gateway frames and budgets all of it.
 
-    async def hear(self, moment: Moment = "boundary", *steps: Step) -> Heard:
-        """Publishes activity, and gives what my model should be told now. Show it, then call `mark_shown`."""
-        return await self._publisher.hear(moment, steps)
+    async def hear(
+        self, moment: Moment = "boundary", *steps: Step, edits: str | Sequence[str] = (), repository: str = ""
+    ) -> Heard:
+        """Publishes activity, and gives what my model should be told now. Show it, then call `mark_shown`.
+
+        At `before_tool`, `edits` are the files that the tool is to change, relative to the repository.
+        """
+        return await self._publisher.hear(moment, steps, {"files": listed(edits), "repository": repository})
 
     async def brief(self) -> str:
         """My role, the roster and my open items, in at most 700 tokens."""
@@ -258,6 +290,20 @@ class AsyncClient:
             await self._publisher.flush()
             arguments = (await self._publisher.masker()).fields(arguments)
         return parse(Heard, await self._connection.post(f"/v1/tools/{segment(name)}", arguments, _MEMORY_PATIENCE))
+
+    # Claims. The rest of coordination is inherited.
+
+    @asynccontextmanager
+    async def claiming(
+        self, paths: str | Sequence[str], *, wait: float = 0, **options: Unpack[ClaimOptions]
+    ) -> AsyncIterator[Hold]:
+        """Holds a claim for a block, after queueing for up to `wait` seconds. If it is not granted: `conflict`."""
+        hold = Hold(self)
+        try:
+            await hold._take(paths, wait, options)
+            yield hold
+        finally:
+            await hold._release()
 
     # Memory
 
@@ -286,6 +332,10 @@ class AsyncClient:
     async def retire(self, name: str) -> Accepted:
         """Removes a spawned agent below me."""
         return await self._connection.command(f"/v1/members/{segment(name)}/retire")
+
+    async def _announce_any(self, capabilities: Sequence[Capability | str]) -> None:
+        if capabilities:
+            await self.announce(*([capabilities] if isinstance(capabilities, str) else capabilities))
 
     def _keep(self, stream: S) -> S:
         self._streams.add(stream)

@@ -112,7 +112,7 @@ class AsyncPipeline(Stream):
     async def _take(self, frame: Json) -> None:
         if "accepted" in frame:
             accepted = parse(Accepted, frame["accepted"])
-            self._connection.see(accepted.id)
+            self._connection.see(accepted.seq or accepted.id)
             self._unanswered.popleft().settle(accepted)
         elif "refused" in frame:
             refusal = frame["refused"]["error"]

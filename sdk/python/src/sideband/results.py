@@ -8,20 +8,42 @@ Kind = Literal["upstream", "downstream", "lateral", "peer", "alert", "channel"]
 Severity = Literal["info", "warning", "critical"]
 Tier = Literal["heartbeat", "milestone", "blocker"]
 Presence = Literal["working", "idle", "blocked", "stuck", "offline"]
-Moment = Literal["busy", "start", "compacted", "boundary", "stop", "idle"]
+Moment = Literal["busy", "before_tool", "start", "compacted", "boundary", "stop", "idle"]
 
 
 @dataclass(frozen=True, slots=True)
 class Accepted:
-    """A command that is in the journal. The notice says that a recipient cannot be woken."""
+    """A command that is in the journal. The notice is what its sender should know, such as that a claim is queued.
+
+    When `id` is that of an older alert, claim or task, `seq` is the command's own entry.
+    """
 
     id: int
     notice: str | None = None
+    seq: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """The place of a message in a long text. `number` counts from 1, and is `None` on the closing summary."""
+
+    series: str
+    number: int | None
+    total: int
+
+
+@dataclass(frozen=True, slots=True)
+class AlertMark:
+    """The alert that a message is about, and how it stands."""
+
+    id: int
+    count: int
+    resolved: bool
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """The router sets `id`, `kind`, `sender`, `to` and `at`; no sender can."""
+    """The router sets `id`, `kind`, `sender`, `to` and `at`; no sender can. `sequence` counts a channel's posts."""
 
     id: int
     kind: Kind
@@ -38,24 +60,30 @@ class Message:
     payload: Any
     severity: Severity | None
     alert_key: str | None
+    sequence: int | None
+    part: Part | None = field(metadata={"of": Part})
+    within: int | None = field(metadata={"json": "within_seconds"})
+    task: int | None
+    alert: AlertMark | None = field(metadata={"of": AlertMark})
 
 
 @dataclass(frozen=True, slots=True)
 class Inbox:
     """Unread mail, most urgent first. With a budget, `text` frames it for a model and `more` counts the rest."""
 
-    messages: list[Message]
+    messages: list[Message] = field(metadata={"of": Message})
     more: int
     text: str | None
 
 
 @dataclass(frozen=True, slots=True)
 class Progress:
-    """How far a message has come with one recipient, and why it may stay unread."""
+    """How far a message has come with one recipient, why it may stay unread, and whether its answer is missing."""
 
     member: str
     stage: Literal["stored", "shown", "acknowledged", "answered"]
     notice: str | None = None
+    missing: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,12 +99,25 @@ class Notice:
 
 
 @dataclass(frozen=True, slots=True)
+class Behind:
+    """A warning that holds only for a clone without this commit."""
+
+    commit: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Heard:
-    """Text for a model, empty if there is no news. Once it is in the context, mark `ids` as shown."""
+    """Text for a model, empty if there is no news. Once it is in the context, mark `ids` as shown.
+
+    Before a tool, `refusal` says why it must not run, and `behind` has the commits that its edits should build on.
+    """
 
     text: str
     ids: list[int]
     wakes: bool
+    refusal: str | None = None
+    behind: list[Behind] = field(default_factory=list, metadata={"of": Behind})
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,12 +149,13 @@ class Status:
 
 @dataclass(frozen=True, slots=True)
 class BoardRow(Status):
-    """A status, with the member's last sign of life and who waits for it."""
+    """A status, with the member's last sign of life, who waits for it and who has paused it."""
 
     seen_at: int
     awaited_by: list[str]
     bottleneck: str | None
     notices: list[str]
+    paused_by: str | None
 
 
 @dataclass(frozen=True, slots=True)
