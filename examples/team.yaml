@@ -34,3 +34,5 @@ channels:
     description: Verdicts on finished work
     subscribes: [lead]
     events: [approve, request_changes]   # any other type is refused
+
+# A team file can also hold limits, alert routes, webhooks, timers, budgets and triggers.

@@ -11,12 +11,15 @@ use protocol::{
 };
 use serde_json::json;
 
-use crate::{figures::{self, Figures}, load::percentile, trace::Trace};
+use crate::{
+    figures::{self, Figures},
+    load::percentile,
+    trace::Trace,
+};
 
 const TEAM: &str = "agents: [lead, {name: coder, supervisor: lead}]";
 /// A goal or a command counts as found if the history has this many of its first characters.
 const FOUND_CHARS: usize = 120;
-
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, ensure};
 use client::{Client, Pending};
 use harness::{Stack, Team, soon};
 use protocol::{
-    Action, AlertChange, AlertStep, ClaimRequest, Draft, Expects, Finish, MarkShown, NewTask, Release, Seq, Step, TaskChange, TaskStep, Verb,
-    api::InboxQuery,
+    Action, AlertChange, AlertStep, ClaimRequest, Draft, Expects, Finish, MarkShown, NewTask, Release, Seq, Step,
+    TaskChange, TaskStep, Verb, api::InboxQuery,
 };
 
 use crate::{
@@ -43,7 +43,9 @@ pub async fn run(Options { commands, out }: Options) -> Result<()> {
             done += work(&team, done).await?;
         }
         let status = fs::read_to_string(format!("/proc/{}/status", router.child.id()))?;
-        let kilobytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
+        let kilobytes = status
+            .lines()
+            .find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
         record(&format!("router_mb_after_quarter_{quarter}"), kilobytes.context("no RssAnon")? / 1024.0);
     }
     record("mixed_commands_per_second", done as f64 / start.elapsed().as_secs_f64());
@@ -79,15 +81,24 @@ async fn each(client: &Client, actions: impl IntoIterator<Item = Action>) -> Res
 
 /// Tasks, claims, asks and alerts, each from start to finish. Gives the number of commands.
 async fn work(team: &Team<'_>, first: usize) -> Result<usize> {
-    let ([lead, api, web], numbers) = (["lead", "api", "web"].map(|member| team.client(member)), || first..first + AT_ONCE);
-    let claim = |number| Action::Claim(ClaimRequest { paths: vec![format!("src/{number}.rs")], ..ClaimRequest::default() });
-    let ask = |number| Action::Send(Draft { expects: Expects::Reply, ..Draft::new(Verb::Tell, format!("What of x{number}?")).to("web") });
+    let ([lead, api, web], numbers) =
+        (["lead", "api", "web"].map(|member| team.client(member)), || first..first + AT_ONCE);
+    let claim =
+        |number| Action::Claim(ClaimRequest { paths: vec![format!("src/{number}.rs")], ..ClaimRequest::default() });
+    let ask = |number| {
+        Action::Send(Draft {
+            expects: Expects::Reply,
+            ..Draft::new(Verb::Tell, format!("What of x{number}?")).to("web")
+        })
+    };
     let tasks = each(&lead, numbers().map(|_| task("api"))).await?;
     let claims = each(&api, numbers().map(claim)).await?;
     let asks = each(&api, numbers().map(ask)).await?;
     each(&web, asks.iter().map(|id| Action::Send(Draft::reply(*id, format!("Use y{id}"))))).await?;
-    let alerts = each(&web, numbers().map(|number| Action::Send(Draft::new(Verb::Alert, format!("Look at z{number}"))))).await?;
-    each(&lead, alerts.iter().map(|&alert| Action::ChangeAlert(AlertChange { alert, step: AlertStep::Resolve }))).await?;
+    let alerts =
+        each(&web, numbers().map(|number| Action::Send(Draft::new(Verb::Alert, format!("Look at z{number}"))))).await?;
+    each(&lead, alerts.iter().map(|&alert| Action::ChangeAlert(AlertChange { alert, step: AlertStep::Resolve })))
+        .await?;
     each(&api, claims.iter().map(|id| Action::Release(Release { claim: Some(*id), ..Release::default() }))).await?;
     each(&api, tasks.iter().map(|id| step(TaskStep::Done, *id))).await?;
     each(&lead, tasks.iter().map(|id| step(TaskStep::Accept, *id))).await?;
@@ -122,7 +133,8 @@ async fn slowest_deadlock(team: &Team<'_>) -> Result<f64> {
         for (reader, id) in asks {
             reader.send(&Draft::reply(id, format!("Use y{round}"))).await?;
         }
-        harness::eventually("its end", async || lead.alerts(&Default::default()).await.ok().filter(Vec::is_empty)).await;
+        harness::eventually("its end", async || lead.alerts(&Default::default()).await.ok().filter(Vec::is_empty))
+            .await;
     }
     Ok(slowest)
 }

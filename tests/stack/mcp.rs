@@ -31,6 +31,7 @@ async fn the_list_fits_a_position_and_leaves_room_in_1500_tokens() {
     };
     assert_eq!(["lead", "api", "pat"].map(verbs), ["report direct consult tell", "report consult tell", "pair tell"]);
     let cost = tokens(&tools(&team, "lead").to_string());
+    println!("{cost} tokens");
     assert!(cost <= 1300, "{cost}");
 
     for unbound in [team.joined("api").cli(&["mcp"]), team.cli("pat", &["mcp", "--agents-only"])] {

@@ -132,6 +132,7 @@ pub async fn capability(command: CapabilityCommand, out: Output) -> Result<()> {
 }
 
 pub async fn spend(amount: f64, unit: String, out: Output) -> Result<()> {
+    anyhow::ensure!(amount.is_finite(), "the amount is not a number");
     act(Action::Spend(Spend { amount, unit }), "Counted.", out).await
 }
 

@@ -91,5 +91,5 @@ pub fn in_parts(text: &str, summary: Draft) -> Vec<Draft> {
         part: part(Some(number)),
         ..plain.clone()
     });
-    parts.chain([Draft { part: part(None), ..summary }]).collect()
+    parts.chain([Draft { part: part(None).filter(|_| !text.is_empty()), ..summary }]).collect()
 }

@@ -71,6 +71,7 @@ pub struct Signal {
 pub struct Watermark {
     pub identity: String,
     pub as_of: Millis,
+    pub heard_at: Millis,
 }
 
 words! {

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Alert, Blocking, Chase, Claim, Credential, Deadlock, Handover, Invitation, Member, Message, Millis, Muting, Name,
-    NewTask, Notice, Offering, Pause, Redemption, Rejection, Repeat, Revocation, Roster, Seq, Sighting, Spending,
-    Stage, Task, Tier, Verdict, Watermark,
+    NewTask, Notice, Offering, Pause, Redemption, Refusal, Rejection, Repeat, Revocation, Roster, Seq, Sighting,
+    Spending, Stage, Task, Tier, Verdict, Watermark,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,6 +47,12 @@ pub struct Entry {
 
 impl Entry {
     pub const NO_INPUT: i64 = -1;
+
+    /// Makes it change nothing but its input's position.
+    pub fn refuse(&mut self, refusal: Refusal) {
+        (self.events, self.verdict) =
+            (Vec::new(), Verdict { id: self.seq, refusal: Some(refusal), notice: None, subject: None });
+    }
 
     /// An entry sends at most one, whose id is its own.
     pub fn message(&self) -> Option<&Arc<Message>> {
@@ -137,6 +143,8 @@ pub struct Ringing {
 pub struct Echo {
     /// A hash that its repeats share.
     pub shape: i64,
+    /// The same, but for a notice of failure without its numbers.
+    pub outline: i64,
     /// How far into a chain of repeats it is; 0 if it says something new.
     pub depth: i32,
 }

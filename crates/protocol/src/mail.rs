@@ -149,6 +149,11 @@ impl Message {
         }
     }
 
+    /// Whether it is one of the numbered parts of a long output.
+    pub fn is_part(&self) -> bool {
+        self.part.as_ref().is_some_and(|part| part.number.is_some())
+    }
+
     /// Whether it is an alert that interrupts nobody.
     pub fn is_for_digest(&self) -> bool {
         let is_minor =

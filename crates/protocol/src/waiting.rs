@@ -56,7 +56,10 @@ impl std::fmt::Display for Wait {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Deadlock {
     pub id: Seq,
+    /// Of a very large one, only those of one cycle.
     pub waits: Vec<Wait>,
+    /// All its members, if `waits` leaves some out.
+    pub crowd: Vec<Name>,
     /// The wait whose member was told to go on.
     pub freed: Option<Wait>,
 }

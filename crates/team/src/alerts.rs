@@ -1,29 +1,18 @@
 //! Alerts: one for each key however often it fires, routed by the team's rules, until it is resolved.
 
+mod raise;
+
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use protocol::{
-    Alert, AlertChange, AlertMark, AlertStep, Cause, Event, Expects, Member, Message, Millis, Name, Repeat, Seq,
-    Severity, Signal, Watermark,
-    text::{clip, some},
-};
+use protocol::{Alert, AlertMark, Member, Message, Millis, Name, Seq, Severity, Watermark};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::{
-    Mail, Team,
-    decision::{Decision, Outcome, word},
-    mail::Sent,
-    paths::names_meet,
-};
+use crate::{Mail, Team, mail::Sent, paths::names_meet};
 
 pub(crate) const LONGEST_KEY: usize = 512;
 const KEPT: usize = 2000;
-const KEPT_CHARS: usize = 2000;
 const MESSAGES_EACH: usize = 4;
-/// An alert that still fires is sent again after this long: one with a key, and one known only by its text.
-const AGAIN_AFTER: Millis = 4 * 60 * 60 * 1000;
-const SAME_TEXT_AGAIN_AFTER: Millis = 5 * 60 * 1000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Alerts {
@@ -140,7 +129,7 @@ impl Team {
             .filter(move |alert| viewer.is_none_or(|viewer| parties(alert).any(|party| self.may_audit(viewer, party))))
     }
 
-    /// Whom the team's routes name, if any matches.
+    /// Whom the team's routes name, if any matches, besides the source itself.
     pub(crate) fn routed(&self, source: &Name, key: &str, severity: Severity) -> Option<Vec<Name>> {
         let roster = self.roster();
         let is_from =
@@ -149,7 +138,9 @@ impl Team {
         let routes = routes.filter(|route| {
             severity >= route.severity && route.source.iter().all(is_from) && names_meet(&route.keys, key)
         });
-        Some(roster.expand(&routes.flat_map(|route| route.to.clone()).collect::<Vec<_>>())).filter(|to| !to.is_empty())
+        let mut to = roster.expand(&routes.flat_map(|route| route.to.clone()).collect::<Vec<_>>());
+        to.retain(|reader| reader != source);
+        Some(to).filter(|to| !to.is_empty())
     }
 
     /// The open alerts that a silence has kept from someone.
@@ -160,167 +151,4 @@ impl Team {
 
 fn parties(alert: &Alert) -> impl Iterator<Item = &Name> {
     alert.to.iter().chain(&alert.withheld).chain([&alert.source])
-}
-
-impl Decision<'_> {
-    /// Members that raise one key for the same readers raise one alert.
-    pub(crate) fn raise_own(&mut self, message: Message) {
-        let (readers, key) = (message.to.iter().map(|name| &**name), message.alert_key.as_deref().unwrap_or_default());
-        let text = [&*message.from, &*message.text, message.payload.as_ref().map_or("", |payload| &payload.0)];
-        let (identity, again_after) = match key {
-            "" => (identity(["text"].into_iter().chain(text).chain(readers)), SAME_TEXT_AGAIN_AFTER),
-            key => (identity(["key", key].into_iter().chain(readers)), AGAIN_AFTER),
-        };
-        self.raise(message.from.clone(), identity, again_after, demanding(message));
-    }
-
-    /// A webhook's word. One that was overtaken by a later changes nothing.
-    pub(crate) fn hear_signal(&mut self, Signal { source, key, severity, text, to, resolves, as_of }: Signal) {
-        let (alerts, identity) = (&self.team.alerts, identity(["webhook", &source, &key]));
-        if as_of > 0 {
-            if alerts.watermarks.iter().any(|latest| latest.identity == identity && as_of < latest.as_of) {
-                return;
-            }
-            self.events.push(Event::Signalled(Watermark { identity: identity.clone(), as_of }));
-        }
-        if resolves {
-            return alerts.open(&identity).into_iter().for_each(|alert| self.resolve(alert));
-        }
-        let message = Message { waking: None, ..self.own_alert(&source, key, severity, to, text) };
-        self.raise(source, identity, AGAIN_AFTER, demanding(message));
-    }
-
-    /// The router's own, or a webhook's. Unless it names its readers it follows the routes, or goes to the heads.
-    pub(crate) fn own_alert(
-        &self,
-        source: &Name,
-        key: String,
-        severity: Severity,
-        to: Vec<Name>,
-        text: String,
-    ) -> Message {
-        let named = Some(self.team.remaining(&to)).filter(|to| !to.is_empty());
-        let to = named.or_else(|| self.team.routed(source, &key, severity)).unwrap_or_else(|| self.team.heads());
-        Message { severity: Some(severity), alert_key: Some(key), ..word(to, text) }
-    }
-
-    /// Opens an alert, or counts a repeat of it. It is sent again if it has grown worse or has not been for a while.
-    pub(crate) fn raise(&mut self, source: Name, identity: String, again_after: Millis, mut message: Message) {
-        let (open, severity) = (self.team.alerts.open(&identity), *message.severity.get_or_insert(Severity::Warning));
-        let whole = |message: &Message| {
-            message.payload.iter().fold(message.text.clone(), |text, json| format!("{text}\n{}", json.0))
-        };
-        self.subject = open.map(|alert| alert.id);
-        if let Some(alert) =
-            open.filter(|alert| severity <= alert.severity && self.now - alert.notified_at < again_after)
-        {
-            self.notice = Some(format!("It has now fired {} times", alert.count + 1));
-            return self.events.push(Event::Repeated(Repeat {
-                alert: alert.id,
-                text: whole(&message),
-                to: message.to,
-            }));
-        }
-        let alert = Alert {
-            id: self.subject.unwrap_or(self.seq),
-            identity,
-            key: message.alert_key.clone().unwrap_or_default(),
-            source: open.map_or(source, |alert| alert.source.clone()),
-            severity,
-            text: clip(&message.text, KEPT_CHARS),
-            to: open.map(|alert| alert.to.clone()).unwrap_or_default(),
-            withheld: Vec::new(),
-            count: open.map_or(1, |alert| alert.count.saturating_add(1)),
-            last_at: self.now,
-            notified_at: self.now,
-            acknowledged_by: None,
-            resolved: false,
-        };
-        self.notify(alert, message);
-    }
-
-    /// Sends the message to those of its readers for whom no silence holds. With none, it is only journalled.
-    fn notify(&mut self, mut alert: Alert, message: Message) {
-        let is_silenced = |reader: &Name| self.team.is_silenced(reader, &alert, self.now);
-        let (withheld, to): (Vec<_>, Vec<_>) = message.to.iter().cloned().partition(is_silenced);
-        alert.withheld.retain(|reader| !message.to.contains(reader));
-        self.notice = (!withheld.is_empty()).then(|| format!("A silence keeps it from {}", some(&withheld, 5)));
-        alert.withheld.extend(withheld);
-        alert.to = self.team.remaining(alert.to.iter().chain(&to));
-        let message = Message { to, alert: Some(mark(&alert)), ..message };
-        self.events.push(Event::Alerted(alert));
-        self.send(message);
-    }
-
-    pub(crate) fn resolve(&mut self, alert: &Alert) {
-        self.cause = Some(alert.id);
-        self.events.push(Event::Alerted(Alert { resolved: true, ..alert.clone() }));
-    }
-
-    pub(crate) fn change_alert(&mut self, member: &Member, AlertChange { alert: id, step }: AlertChange) -> Outcome {
-        let team = self.team;
-        let alert = team.alerts.get(id).filter(|alert| parties(alert).any(|party| team.is_in_charge(member, party)));
-        let unknown = || {
-            format!(
-                "{id} is not an alert that {} raised, was sent or is in charge of; `alert list` has those",
-                member.name
-            )
-        };
-        let alert = alert.ok_or_else(|| Cause::NotFound.because(unknown()))?;
-        (self.subject, self.cause) = (Some(alert.id), Some(alert.id));
-        match step {
-            AlertStep::Resolve if alert.resolved => {}
-            AlertStep::Resolve => self.resolve(alert),
-            AlertStep::Escalate if alert.resolved => {
-                return Err(Cause::Conflict.because(format!("alert {id} is resolved")));
-            }
-            AlertStep::Escalate => {
-                let is_news = |name: &Name| {
-                    *name != member.name && !(alert.severity == Severity::Critical && alert.to.contains(name))
-                };
-                let mut further =
-                    team.roster().above(member).map(|above| above.name.clone()).chain(team.humans_over(member));
-                let to = further
-                    .find(is_news)
-                    .ok_or_else(|| Cause::Conflict.because("everyone further up has this alert already"))?;
-                let escalated = Alert {
-                    severity: Severity::Critical,
-                    notified_at: self.now,
-                    acknowledged_by: None,
-                    ..alert.clone()
-                };
-                let text = format!("Escalated by {}, from {}:\n{}", member.name, alert.source, alert.text);
-                self.advance(member, team.alerts.latest_message(id, &member.name), protocol::Stage::Acknowledged);
-                let message = again(&escalated, vec![to.clone()], text);
-                self.notify(escalated, message);
-                self.notice.get_or_insert(format!("It went to {to}"));
-            }
-        }
-        Ok(())
-    }
-
-    pub(crate) fn send_if_unsilenced(&mut self, id: Seq) {
-        let Some(alert) = self.team.alerts.get(id) else { return };
-        let is_due = |reader: &&Name| {
-            self.team.roster().member(reader).is_some() && !self.team.is_silenced(reader, alert, self.now)
-        };
-        let to: Vec<_> = alert.withheld.iter().filter(is_due).cloned().collect();
-        if !to.is_empty() {
-            self.cause = Some(id);
-            self.notify(
-                alert.clone(),
-                again(alert, to, format!("Raised by {} during a silence:\n{}", alert.source, alert.text)),
-            );
-        }
-    }
-}
-
-fn again(alert: &Alert, to: Vec<Name>, text: String) -> Message {
-    let alert_key = Some(alert.key.clone()).filter(|key| !key.is_empty());
-    demanding(Message { severity: Some(alert.severity), alert_key, waking: None, ..word(to, text) })
-}
-
-/// A critical alert is chased until someone acknowledges it.
-fn demanding(message: Message) -> Message {
-    if message.severity == Some(Severity::Critical) { Message { expects: Expects::Ack, ..message } } else { message }
 }

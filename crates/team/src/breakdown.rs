@@ -32,6 +32,9 @@ pub struct Planned {
 pub fn parse(text: &str) -> Result<Vec<Planned>, String> {
     let options = serde_saphyr::options! { with_snippet: false };
     let entries: Vec<Entry> = serde_saphyr::from_str_with_options(text, options).map_err(|error| error.to_string())?;
+    if entries.is_empty() {
+        return Err("it lists no tasks".into());
+    }
     let mut places = HashMap::new();
     if let Some((_, again)) = entries.iter().enumerate().find(|(at, entry)| places.insert(&entry.name, *at).is_some()) {
         return Err(format!("two tasks are named {:?}", again.name));

@@ -43,7 +43,9 @@ impl Budgets {
     pub fn count(&mut self, roster: &Roster, by: &Name, unit: &str, amount: f64, now: Millis) {
         let shares =
             |budget: &Budget| roster.member(by).is_some_and(|by| budget.of.is_empty() || by.is_among(&budget.of));
-        for budget in roster.policy.budgets.iter().filter(|budget| budget.unit == unit && shares(budget)) {
+        for budget in
+            roster.policy.budgets.iter().filter(|budget| budget.unit.eq_ignore_ascii_case(unit) && shares(budget))
+        {
             let (account, period) = (self.0.entry(budget.name.clone()).or_default(), period(budget, now));
             if account.period != period {
                 *account = Account { period, ..Account::default() };
@@ -80,7 +82,8 @@ impl Decision<'_> {
         if !(0.0..=1e15).contains(&spend.amount) {
             return Err(Cause::Invalid.because("an amount is a number from 0 to 1e15"));
         }
-        let is_counted = self.team.roster().policy.budgets.iter().any(|budget| budget.unit == spend.unit);
+        let is_counted =
+            self.team.roster().policy.budgets.iter().any(|budget| budget.unit.eq_ignore_ascii_case(&spend.unit));
         self.notice = (!is_counted).then(|| format!("The team has no budget in {}", phrase(&spend.unit, 64)));
         self.events.push(Event::Spent(Spending { by: member.name.clone(), spend }));
         Ok(())

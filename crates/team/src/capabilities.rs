@@ -17,7 +17,8 @@ use crate::{
 const EACH: usize = 32;
 
 fn is_same(one: &str, other: &str) -> bool {
-    Name::fold(one) == Name::fold(other)
+    let fold = |byte: u8| if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
+    one.trim().bytes().map(fold).eq(other.trim().bytes().map(fold))
 }
 
 impl Team {
@@ -78,15 +79,21 @@ impl Team {
         first.or_else(|misfit| outcomes.find(Result::is_ok).unwrap_or(Err(misfit)))
     }
 
-    /// Of the live agents that could do it: one that is not held up, then the least loaded, then the cheapest.
+    /// The live agents that offer a task's capability.
+    pub(crate) fn available<'a>(
+        &'a self,
+        task: &'a Task,
+        now: Millis,
+    ) -> impl Iterator<Item = (&'a Member, Cow<'a, Capability>)> {
+        let wanted = self.roster().member(&task.supervisor).zip(task.capability.as_ref());
+        let offering = wanted.into_iter().flat_map(|(supervisor, name)| self.offering(supervisor, name));
+        offering.filter(move |(agent, _)| self.left_at(agent, now).is_none() && self.pause_of(&agent.name).is_none())
+    }
+
+    /// Of those: one that is not held up, then the least loaded, then the cheapest.
     pub(crate) fn dispatch(&self, task: &Task, now: Millis) -> Option<Name> {
-        let is_available = |agent: &Member| {
-            self.left_at(agent, now).is_none()
-                && self.pause_of(&agent.name).is_none()
-                && !task.dropped_by.contains(&agent.name)
-        };
-        let offering = self.offering(self.roster().member(&task.supervisor)?, task.capability.as_ref()?);
-        let mut offers: Vec<_> = offering.filter(|(agent, _)| is_available(agent)).collect();
+        let mut offers: Vec<_> =
+            self.available(task, now).filter(|(agent, _)| !task.dropped_by.contains(&agent.name)).collect();
         offers.sort_by_cached_key(|(agent, capability)| {
             let presence = self.presence(&agent.name);
             let is_held_up = matches!(presence, Some(Presence::Blocked | Presence::Stuck));

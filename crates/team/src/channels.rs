@@ -21,7 +21,7 @@ impl Team {
             return Ok(());
         };
         check_poster(from, &rule.posters, || rule.event_type.clone())?;
-        if post.part.as_ref().is_some_and(|part| part.number.is_some()) {
+        if post.is_part() {
             return Ok(());
         }
         schema::check(rule.schema.as_ref(), post.payload.as_ref(), || format!("the payload of {}", rule.event_type))?;

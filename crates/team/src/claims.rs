@@ -1,6 +1,6 @@
 //! Leases on paths and resources, with a queue in which nobody is overtaken.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use protocol::{
     Cause, Claim, ClaimRequest, Event, Handover, Member, Millis, Name, Release, Seq,
@@ -16,7 +16,12 @@ use crate::{
 };
 
 const MOST_PATHS: usize = 10_000;
+const PATHS_EACH: usize = 1000;
+const GLOBS_EACH: usize = 128;
 const HANDOVERS: usize = 500;
+const LAST_HOLDERS: usize = 3;
+/// A block this near its end may be that of a call which has already returned.
+const BLOCK_ENDING: Millis = 3000;
 const LONGEST_TEXT: usize = 500;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,7 +45,9 @@ impl Claims {
     }
 
     pub fn hand_over(&mut self, handover: &Handover) {
-        self.handovers.retain(|old| (&old.paths, &old.repository) != (&handover.paths, &handover.repository));
+        self.handovers.retain(|old| {
+            (&old.by, &old.paths, &old.repository) != (&handover.by, &handover.paths, &handover.repository)
+        });
         self.handovers.push_front(handover.clone());
         self.handovers.truncate(HANDOVERS);
     }
@@ -49,26 +56,33 @@ impl Claims {
         self.all.retain(|_, claim| claim.holder != *member);
     }
 
-    /// What keeps `claim` from being granted: what others hold, and then what they asked for earlier.
+    /// What keeps `claim` from being granted: what others hold, and then the one that is just ahead of it in the queue.
     pub fn obstacles<'a>(&'a self, claim: &'a Claim) -> impl Iterator<Item = &'a Claim> {
         let held = || self.all.values().filter(|other| other.since.is_some());
-        // One that waits for this very member must not hold it up in turn.
-        let waits_for_it = move |other: &Claim| held().any(|own| own.holder == claim.holder && conflict(own, other));
-        let earlier = self.all.range(..claim.id).map(|(_, other)| other).filter(|other| other.since.is_none());
-        let earlier = earlier.filter(move |other| conflict(claim, other) && !waits_for_it(other));
-        held().filter(|other| conflict(claim, other)).chain(earlier)
+        let ahead = move || {
+            let own: Vec<_> = held().filter(|own| own.holder == claim.holder).collect();
+            let mut earlier =
+                self.all.range(..claim.id).rev().map(|(_, other)| other).filter(|other| other.since.is_none());
+            // One that waits for this very member must not hold it up in turn.
+            earlier.find(|other| conflict(claim, other) && !own.iter().any(|own| conflict(own, other)))
+        };
+        held().filter(|other| conflict(claim, other)).chain(std::iter::once_with(ahead).flatten())
     }
 }
 
+fn is_same_place(path: &str, one: &str, other: &str) -> bool {
+    one.is_empty() || other.is_empty() || one == other || paths::is_resource(path)
+}
+
 fn covers(paths: &[String], repository: &str, path: &str, in_repository: &str) -> bool {
-    let is_same = repository.is_empty() || in_repository.is_empty() || repository == in_repository;
-    (is_same || paths::is_resource(path)) && paths.iter().any(|own| paths::overlap(own, path))
+    is_same_place(path, repository, in_repository) && paths.iter().any(|own| paths::overlap(own, path))
 }
 
 fn conflict(one: &Claim, other: &Claim) -> bool {
-    one.holder != other.holder
-        && !(one.shared && other.shared)
-        && other.paths.iter().any(|path| covers(&one.paths, &one.repository, path, &other.repository))
+    let clashes = |path: &String| {
+        is_same_place(path, &one.repository, &other.repository) && one.paths.iter().any(|own| paths::clash(own, path))
+    };
+    one.holder != other.holder && !(one.shared && other.shared) && other.paths.iter().any(clashes)
 }
 
 fn listed(paths: &[String]) -> String {
@@ -105,10 +119,15 @@ impl Team {
         self.claim_against(&Name::system(), file, repository).is_some()
     }
 
-    /// For each path, a warning about the work of its last holder, unless that was `editor`.
+    /// For each path, warnings about the work of its last holders other than `editor`.
     pub fn behind(&self, editor: &Name, paths: &[String], repository: &str) -> Vec<Behind> {
-        let last = |path: &String| {
-            self.claims.handovers.iter().find(|last| covers(&last.paths, &last.repository, path, repository))
+        // More than the very last, whose own clone may have been behind.
+        let handovers = &self.claims.handovers;
+        let last = |path| {
+            handovers
+                .iter()
+                .filter(move |last| covers(&last.paths, &last.repository, path, repository))
+                .take(LAST_HOLDERS)
         };
         let warn = |Handover { by, paths, branch, commit, .. }: &Handover| {
             let (paths, branch) = (
@@ -119,8 +138,10 @@ impl Team {
                 format!("This clone is behind: it lacks commit {commit}{branch}, at which {by} released {paths}.");
             Behind { commit: commit.clone(), text }
         };
-        let mut warnings: Vec<_> = paths.iter().filter_map(last).filter(|last| last.by != *editor).map(warn).collect();
-        warnings.dedup_by(|a, b| a.commit == b.commit);
+        let mut warnings: Vec<_> =
+            paths.iter().map(String::as_str).flat_map(last).filter(|last| last.by != *editor).map(warn).collect();
+        let mut commits = HashSet::new();
+        warnings.retain(|warning| commits.insert(warning.commit.clone()));
         warnings
     }
 
@@ -152,6 +173,18 @@ impl Decision<'_> {
             return Err(Cause::TooLarge
                 .because(format!("a team holds at most {MOST_PATHS} claimed paths; claim folders instead")));
         }
+        let own = team.claims().filter(|claim| claim.holder == holder).flat_map(|claim| &claim.paths);
+        let own: Vec<_> = own.chain(&paths).collect();
+        if own.len() > PATHS_EACH
+            || own.iter().filter(|path| !paths::is_literal(path.trim_end_matches("/**"))).count() > GLOBS_EACH
+        {
+            return Err(Cause::TooLarge
+                .because(format!("a member claims at most {PATHS_EACH} paths, {GLOBS_EACH} of them globs")));
+        }
+        // Claiming again with no time renews the time that it had.
+        let renewed =
+            team.claims().filter(|old| old.holder == holder && old.paths.iter().any(|path| paths.contains(path)));
+        let seconds = seconds.or_else(|| renewed.filter_map(|old| old.seconds).max());
         let claim = Claim { id: self.seq, holder, paths, repository, shared, reason, seconds, since: None };
         let Some(obstacle) = team.claims.obstacles(&claim).next().map(|other| describe_claim(other, self.now)) else {
             self.hold(claim);
@@ -198,7 +231,7 @@ impl Decision<'_> {
         }
         let (around, mut all) = (paths::normalize(&released)?, Vec::new());
         for claim in team.claims().filter(|claim| claim.holder == *holder && only.is_none_or(|id| id == claim.id)) {
-            let is_here = |path: &String| covers(std::slice::from_ref(path), &claim.repository, path, &repository);
+            let is_here = |path: &String| is_same_place(path, &claim.repository, &repository);
             let is_chosen = |path: &String| {
                 around.is_empty() || (is_here(path) && around.iter().any(|around| paths::is_within(path, around)))
             };
@@ -244,7 +277,7 @@ impl Decision<'_> {
         self.cause = Some(id);
         self.hold(claim.clone());
         // One that blocks on it learns so from its own call.
-        if !self.team.blocks_on(&claim.holder, id, self.now) {
+        if !self.team.blocks_on(&claim.holder, id, self.now + BLOCK_ENDING) {
             self.inform(vec![claim.holder.clone()], format!("You now hold {} (claim {id}).", listed(&claim.paths)));
         }
     }

@@ -11,6 +11,7 @@ use protocol::{Deadlock, DeadlockPolicy, Event, Millis, Name, Seq, Severity, Wai
 use crate::{Team, alerts::identity, decision::Decision};
 
 const NAMED: usize = 12;
+const KEPT_WAITS: usize = 5000;
 
 /// Of several waits between two members, the newest stands for all.
 fn graph<'a>(waits: impl IntoIterator<Item = &'a Wait>) -> DiGraphMap<&'a Name, &'a Wait> {
@@ -34,15 +35,23 @@ impl Team {
         for wait in waits.iter().filter(|wait| group_of[&wait.waiter] == group_of[&wait.awaited]) {
             knots.entry(group_of[&wait.waiter]).or_default().push(wait.clone());
         }
-        let reported = self.reported_pairs();
-        knots
-            .into_values()
-            .filter(|knot| knot.iter().any(|wait| !reported.contains(&(&wait.waiter, &wait.awaited))))
-            .collect()
+        let (reported, crowd) =
+            (self.reported_waits(), BTreeSet::from_iter(self.deadlocks().flat_map(|deadlock| &deadlock.crowd)));
+        let pairs: BTreeSet<_> = reported.iter().map(|wait| (&wait.waiter, &wait.awaited)).collect();
+        // One more question in a deadlock that stands is no news. A cycle of new waits is.
+        let is_news = |knot: &Vec<Wait>| {
+            let new = || {
+                knot.iter().filter(|wait| {
+                    !(reported.contains(wait) || crowd.contains(&wait.waiter) && crowd.contains(&wait.awaited))
+                })
+            };
+            new().any(|wait| !pairs.contains(&(&wait.waiter, &wait.awaited))) || is_cyclic_directed(&graph(new()))
+        };
+        knots.into_values().filter(is_news).collect()
     }
 
-    fn reported_pairs(&self) -> BTreeSet<(&Name, &Name)> {
-        self.deadlocks().flat_map(|deadlock| &deadlock.waits).map(|wait| (&wait.waiter, &wait.awaited)).collect()
+    fn reported_waits(&self) -> BTreeSet<&Wait> {
+        self.deadlocks().flat_map(|deadlock| &deadlock.waits).collect()
     }
 
     /// Being woken does not end one, or an agent that wakes and does nothing would be woken for ever.
@@ -71,8 +80,8 @@ impl Team {
 
 impl Decision<'_> {
     pub(crate) fn report_deadlock(&mut self, waits: Vec<Wait>) {
-        let (graph, reported) = (graph(&waits), self.team.reported_pairs());
-        let unreported = waits.iter().filter(|wait| !reported.contains(&(&wait.waiter, &wait.awaited)));
+        let (graph, reported) = (graph(&waits), self.team.reported_waits());
+        let unreported = waits.iter().filter(|wait| !reported.contains(wait));
         let Some(closing) = unreported.max_by_key(|wait| wait.on) else { return };
         let Some((_, back)) = astar(&graph, &closing.awaited, |member| *member == closing.waiter, |_| 1, |_| 0) else {
             return;
@@ -109,13 +118,16 @@ impl Decision<'_> {
                 format!("{text} Stop waiting, and proceed on your best assumption. {how}"),
             );
         }
-        let freed = freed.cloned();
-        self.events.push(Event::Deadlocked(Deadlock { id: self.seq, waits: waits.clone(), freed }));
+        let (waits, crowd) = match waits.len() {
+            ..=KEPT_WAITS => (waits.clone(), Vec::new()),
+            _ => (cycle.iter().copied().cloned().collect(), members.into_iter().cloned().collect()),
+        };
+        self.events.push(Event::Deadlocked(Deadlock { id: self.seq, waits, crowd, freed: freed.cloned() }));
     }
 
     pub(crate) fn end_deadlock(&mut self, id: Seq) {
         self.cause = Some(id);
         self.team.alerts.get(id).filter(|alert| !alert.resolved).into_iter().for_each(|alert| self.resolve(alert));
-        self.events.push(Event::Deadlocked(Deadlock { id, waits: Vec::new(), freed: None }));
+        self.events.push(Event::Deadlocked(Deadlock { id, waits: Vec::new(), crowd: Vec::new(), freed: None }));
     }
 }

@@ -19,7 +19,7 @@ const CAUSE_LASTS: Millis = 60 * 60 * 1000;
 const ONE_ALERT: Millis = 10 * 60 * 1000;
 const RECENT_SHAPES: usize = 8;
 const DEPTHS: usize = 4096;
-/// A notice of failure that is answered with another counts as this many repeats.
+/// The very same notice of failure, or an alert that answers an alert, counts as this many repeats.
 const FAILURE_WEIGHT: i32 = 3;
 const NOTICE_BYTES: usize = 2000;
 const FAILURE: &[&str] = &[
@@ -77,20 +77,26 @@ fn hash(text: &str) -> u64 {
     text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
 }
 
-/// A hash of a message's set of words, and whether it is a notice of failure. Quoting the last message adds no word,
-/// and nor does its id. In a notice of failure no number counts, since those are its ids, times and attempts.
-fn shape(message: &Message, answered: Seq) -> (i64, bool) {
+/// A hash of a message's set of words, so that quoting the last message adds nothing, and nor does naming its id. For a
+/// notice of failure, also one without any word that has a digit, since those may be its times and attempts.
+fn shapes(message: &Message, answered: Seq) -> (i64, Option<i64>) {
     let payload = message.payload.as_ref().map_or("", |payload| &payload.0);
     if message.text.len() + payload.len() > NOTICE_BYTES {
-        return ((hash(&message.text) ^ hash(payload).rotate_left(1)).cast_signed(), false);
+        return ((hash(&message.text) ^ hash(payload).rotate_left(1)).cast_signed(), None);
     }
     let text = [message.event_type.as_deref().unwrap_or_default(), &message.text, payload].join(" ").to_lowercase();
-    let (is_failure, id) = (FAILURE.iter().any(|cue| text.contains(cue)), answered.to_string());
-    let counts = |word: &&str| *word != id && !(is_failure && word.bytes().any(|byte| byte.is_ascii_digit()));
-    let mut words: Vec<_> = text.split(|letter: char| !letter.is_alphanumeric()).filter(counts).map(hash).collect();
-    words.sort_unstable();
-    words.dedup();
-    (words.into_iter().fold(0_u64, |all, word| all.rotate_left(5) ^ word).cast_signed(), is_failure)
+    let of_words = |counts: &dyn Fn(&str) -> bool| {
+        let mut words: Vec<_> =
+            text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| counts(word)).map(hash).collect();
+        words.sort_unstable();
+        words.dedup();
+        words.into_iter().fold(0_u64, |all, word| all.rotate_left(5) ^ word).cast_signed()
+    };
+    let (id, is_failure) = (answered.to_string(), FAILURE.iter().any(|cue| text.contains(cue)));
+    (
+        of_words(&|word| word != id),
+        is_failure.then(|| of_words(&|word| !word.bytes().any(|byte| byte.is_ascii_digit()))),
+    )
 }
 
 impl Decision<'_> {
@@ -101,19 +107,22 @@ impl Decision<'_> {
         let Some(answered) = team.mail().envelope(&from.name, id).filter(|envelope| !is_humans(&envelope.from)) else {
             return Ok(());
         };
-        let ((shape, is_failure), own) = (shape(message, id), team.loops.echoes.get(&from.name));
+        let ((shape, of_failure), own) = (shapes(message, id), team.loops.echoes.get(&from.name));
+        let (outline, has_said) =
+            (of_failure.unwrap_or(shape), |same: &dyn Fn(&Echo) -> bool| own.is_some_and(|own| own.iter().any(same)));
         let is_relay = message.kind == Kind::Alert && answered.kind == Kind::Alert;
         let mut depth = 0;
-        if is_relay || own.is_some_and(|own| own.iter().any(|old| old.shape == shape)) {
+        if is_relay || has_said(&|old| old.outline == outline) {
             depth = *team.loops.depths.get(&id).unwrap_or(&0);
             // A chain that branches doubles with each round, so its sender's own repeats count too.
             if depth > FAILURE_WEIGHT {
                 depth = depth.max(own.and_then(VecDeque::front).map_or(0, |last| last.depth));
             }
-            depth += if is_failure || is_relay { FAILURE_WEIGHT } else { 1 };
+            let is_same_failure = of_failure.is_some() && has_said(&|old| old.shape == shape);
+            depth += if is_same_failure || is_relay { FAILURE_WEIGHT } else { 1 };
         }
         if depth <= limit {
-            self.events.push(Event::Echoed(Echo { shape, depth }));
+            self.events.push(Event::Echoed(Echo { shape, outline, depth }));
             return Ok(());
         }
         self.acts_on_refusal = true;

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use protocol::{AlertMark, Chase, Kind, Message, Millis, Name, Seq, Severity, Stage};
+use protocol::{AlertMark, Chase, Expects, Kind, Message, Millis, Name, Seq, Severity, Stage};
 use serde::{Deserialize, Serialize};
 
 use crate::{Ask, asks::Asks};
@@ -127,7 +127,8 @@ impl Mail {
     /// Brings an unread alert up to date.
     pub(crate) fn amend(&mut self, id: Seq, mark: AlertMark) {
         let Some(Unread { message, .. }) = self.unread.get_mut(&id) else { return };
-        Arc::make_mut(message).alert = Some(mark);
+        let message = Arc::make_mut(message);
+        (message.alert, message.expects) = (Some(mark), if mark.resolved { Expects::Nothing } else { message.expects });
         for recipient in message.to.iter().filter(|_| mark.resolved) {
             let waking = self.mailboxes.get_mut(recipient).and_then(|mailbox| mailbox.waking.get_mut(&message.from));
             waking.map(|waking| waking.remove(&id));

@@ -5,6 +5,8 @@
 use protocol::{Cause, Refusal, text::phrase};
 
 const LONGEST: usize = 512;
+/// From its first wildcard on. Comparing two takes the product of their lengths.
+pub(crate) const LONGEST_GLOB: usize = 128;
 pub(crate) const MOST_AT_ONCE: usize = 256;
 
 /// Whether it names something that is not in a repository.
@@ -12,7 +14,7 @@ pub fn is_resource(path: &str) -> bool {
     path.split('/').next().is_some_and(|first| first.contains(':'))
 }
 
-fn is_literal(name: &str) -> bool {
+pub(crate) fn is_literal(name: &str) -> bool {
     !name.contains(['*', '?'])
 }
 
@@ -51,6 +53,9 @@ pub fn canonical(typed: &str) -> Result<String, Refusal> {
             return Err(invalid("is outside the repository"));
         }
     }
+    if path.find(['*', '?']).is_some_and(|start| path.len() - start > LONGEST_GLOB) {
+        return Err(invalid(&format!("has over {LONGEST_GLOB} bytes after its first wildcard")));
+    }
     if path.starts_with('/') {
         return Err(invalid("must be relative to the repository, so that hosts agree"));
     }
@@ -71,6 +76,16 @@ pub fn overlap(one: &str, other: &str) -> bool {
             meet(&one, &other, |name| *name == "**", |a, b| names_meet(a, b))
         }
     }
+}
+
+/// Whether two claims could cover one file. A plain path with no extension may be a folder.
+pub(crate) fn clash(one: &str, other: &str) -> bool {
+    let may_be_folder = |path: &str| {
+        is_literal(path) && path.rsplit('/').next().is_some_and(|name| !name.trim_start_matches('.').contains('.'))
+    };
+    let reaches_into =
+        |glob: &str, path: &str| !is_literal(glob) && may_be_folder(path) && overlap(glob, &format!("{path}/**"));
+    overlap(one, other) || reaches_into(one, other) || reaches_into(other, one)
 }
 
 /// Whether releasing `around` gives up the claimed `path`.

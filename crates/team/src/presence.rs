@@ -10,6 +10,9 @@ use crate::{Context, Team};
 /// How long an agent that only sends commands may send none.
 const SILENCE: Millis = 2 * 60 * 60 * 1000;
 
+/// A command that was on its way can be stored after its sender's farewell.
+const LAST_WORDS: Millis = 1000;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Presences(HashMap<Name, Seen>);
 
@@ -44,8 +47,9 @@ impl Presences {
 impl Team {
     /// Nothing for a member that is known only by its commands: never seen, or heard from since it went offline.
     pub(crate) fn seen(&self, member: &Name) -> Option<&Seen> {
-        let is_current =
-            |seen: &&Seen| seen.sighting.presence != Presence::Offline || self.acted_at(member) <= seen.since;
+        let is_current = |Seen { sighting, .. }: &&Seen| {
+            sighting.presence != Presence::Offline || self.acted_at(member) <= sighting.position.stored_at + LAST_WORDS
+        };
         self.presences.of(member).filter(is_current)
     }
 

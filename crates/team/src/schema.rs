@@ -26,12 +26,12 @@ pub(crate) fn compile(Payload(schema): &Payload) -> Result<Arc<Validator>, Strin
     })
 }
 
-/// Checks the value that `what` names. One that is absent is checked as null.
+/// Checks the value that `what` names. One that is absent is checked as an empty object.
 pub(crate) fn check(schema: Option<&Payload>, value: Option<&Payload>, what: impl Fn() -> String) -> Outcome {
     let Some(schema) = schema else { return Ok(()) };
     let misfit =
         |why: String| Cause::Invalid.because(format!("{} does not fit its schema: {}", what(), line(&why, 300)));
-    let parsed = value.map_or(Ok(Value::Null), |Payload(json)| serde_json::from_str(json));
+    let parsed = value.map_or(Ok(Value::Object(Default::default())), |Payload(json)| serde_json::from_str(json));
     let parsed = parsed.map_err(|error| misfit(error.to_string()))?;
     compile(schema).map_err(misfit)?.validate(&parsed).map_err(|error| match error.instance_path().as_str() {
         _ if value.is_none() => misfit("there is none".into()),
@@ -49,8 +49,15 @@ fn count_parts(root: &Value, part: &Value, depth: usize, parts: &mut usize) -> R
         ));
     }
     let has = |key| part.get(key).is_some_and(Value::is_string);
-    let referred = part["$ref"].as_str().map(|path| path.strip_prefix('#').and_then(|path| root.pointer(path)));
-    if referred == Some(None) || has("$dynamicRef") || has("$recursiveRef") || (depth > 0 && has("$id")) {
+    let referred = part["$ref"]
+        .as_str()
+        .map(|path| path.strip_prefix('#').filter(|path| !path.contains('%')).and_then(|path| root.pointer(path)));
+    if referred == Some(None)
+        || has("$dynamicRef")
+        || has("$recursiveRef")
+        || (depth > 0
+            && (has("$id") || (has("id") && root["$schema"].as_str().is_some_and(|draft| draft.contains("draft-04")))))
+    {
         return Err("a schema can only refer to its own parts, as in #/$defs/name".into());
     }
     let inner =

@@ -33,12 +33,14 @@ impl Decision<'_> {
         self.cause = draft.reply_to.or(self.cause);
         self.check_loop(from, &message)?;
 
+        // A reply in parts answers only with its summary.
+        let answered = draft.reply_to.filter(|_| !message.is_part());
         if draft.verb == Verb::Alert {
             self.raise_own(message)
         } else {
             self.send(message)
         }
-        self.advance(from, draft.reply_to, Stage::Answered);
+        self.advance(from, answered, Stage::Answered);
         Ok(())
     }
 

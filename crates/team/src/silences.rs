@@ -1,15 +1,15 @@
 //! Keeping alerts from their readers for a time. Those still open are sent when it ends.
 
-use protocol::{Alert, Cause, Event, Hush, Member, MemberKind, Millis, Muting, Name, Severity};
+use protocol::{Alert, Cause, Event, Hush, Member, MemberKind, Millis, Muting, Name, Seq, Severity};
 
 use crate::{
     Team,
     alerts::LONGEST_KEY,
     decision::{Decision, Outcome, check_length},
-    paths::names_meet,
+    paths::{LONGEST_GLOB, is_literal, names_meet},
 };
 
-const EACH: usize = 100;
+const EACH: usize = 32;
 
 impl Team {
     /// A silence holds for its maker and those in its charge. Only a human's holds back a critical alert.
@@ -22,7 +22,13 @@ impl Team {
             .any(|silence| self.roster().member(&silence.by).is_some_and(may) && names_meet(&silence.keys, &alert.key))
     }
 
+    /// Changes whenever whom a silence holds for may have.
+    pub(crate) fn silences_now(&self, now: Millis) -> (Seq, usize) {
+        (self.access_seq().max(self.silenced_seq), self.silences.iter().filter(|silence| now < silence.until).count())
+    }
+
     pub(crate) fn set_silence(&mut self, new: &Muting, now: Millis) {
+        self.silenced_seq = self.seq();
         self.silences.retain(|old| now < old.until && (&old.by, &old.keys) != (&new.by, &new.keys));
         self.silences.extend((now < new.until).then(|| new.clone()));
     }
@@ -30,7 +36,7 @@ impl Team {
 
 impl Decision<'_> {
     pub(crate) fn silence(&mut self, member: &Member, Hush { keys, seconds }: Hush) -> Outcome {
-        check_length("an alert's key", &keys, LONGEST_KEY)?;
+        check_length("a silence's key", &keys, if is_literal(&keys) { LONGEST_KEY } else { LONGEST_GLOB })?;
         let own = || self.team.silences.iter().filter(|old| old.by == member.name && self.now < old.until);
         match (own().any(|old| old.keys == keys), seconds) {
             (false, ..=0) => {

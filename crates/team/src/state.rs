@@ -39,6 +39,7 @@ pub struct Team {
     pub(crate) parts: Parts,
     pub(crate) alerts: Alerts,
     pub(crate) silences: Vec<Muting>,
+    pub(crate) silenced_seq: Seq,
     /// By timer.
     pub(crate) rang_at: HashMap<Name, Millis>,
     pub(crate) budgets: Budgets,

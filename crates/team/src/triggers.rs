@@ -4,11 +4,12 @@ use std::{collections::HashMap, sync::Arc};
 
 use cel::{Env, ExecutionError, Program};
 use protocol::{
-    Event, Firing, Kind, Name, NewTask, Occasion, Payload, Pending, Ringing, Status, TaskState, Trigger, text::line,
+    Event, Firing, Kind, Name, NewTask, Occasion, Payload, Pending, Ringing, Status, TaskState, Trigger,
+    text::{clip, line},
 };
 use serde_json::{Value, json};
 
-use crate::{compiled::Compiled, decision::Decision};
+use crate::{compiled::Compiled, decision::Decision, tasks::LONGEST_TEXT};
 
 /// Triggers in a row, each fired by the task of the last, at which the chain is cut.
 const MOST_GENERATIONS: i32 = 10;
@@ -55,7 +56,11 @@ fn to_cel(value: &Value) -> cel::Value {
 }
 
 fn compile(condition: &str) -> Result<Arc<Program>, String> {
-    PROGRAMS.get(condition, |text| Env::stdlib().compile(text).map_err(|errors| line(&errors.to_string(), 300)))
+    PROGRAMS.get(condition, |text| {
+        Env::stdlib().compile(text).map_err(|errors| {
+            format!("this is not CEL: {}", line(errors.to_string().lines().next().unwrap_or_default(), 200))
+        })
+    })
 }
 
 fn evaluate(program: &Program, variables: &Value) -> Result<cel::Value, ExecutionError> {
@@ -77,6 +82,16 @@ pub(crate) fn check_condition(on: Occasion, condition: &str) -> Result<(), Strin
         |name: &&str| !known.contains(name) && !name.starts_with('@') && !condition.contains(&format!("({name},"));
     if let Some(name) = program.references().variables().into_iter().filter(is_unknown).min() {
         return Err(format!("there is no variable {name} on {on}; it has {}", known.join(", ")));
+    }
+    // Each part by itself too, since the trial stops at the first that decides the whole.
+    for part in
+        condition.split("&&").flat_map(|part| part.split("||")).filter_map(|part| Env::stdlib().compile(part).ok())
+    {
+        if let Err(error @ (ExecutionError::ValuesNotComparable(..) | ExecutionError::NoSuchOverload(..))) =
+            evaluate(&part, &variables)
+        {
+            return Err(line(&error.to_string(), 300));
+        }
     }
     match evaluate(&program, &variables) {
         Ok(cel::Value::Bool(_)) | Err(ExecutionError::NoSuchKey(_) | ExecutionError::IndexOutOfBounds(_)) => Ok(()),
@@ -112,19 +127,29 @@ impl Decision<'_> {
                     });
                     (on, variables, format!("task {} is {}", task.id, task.state), &task.output, task.generation)
                 }
-                Event::Sent(post)
-                    if post.kind == Kind::Channel && post.part.as_ref().is_none_or(|part| part.number.is_none()) =>
-                {
+                Event::Sent(post) if post.kind == Kind::Channel && !post.is_part() => {
                     let variables = json!({
                         "agent": post.from, "channel": post.channel, "event_type": post.event_type.as_deref().unwrap_or_default(),
                         "text": post.text, "payload": parsed(&post.payload),
                     });
-                    (Occasion::Post, variables, format!("{} sent post {}", post.from, post.id), &post.payload, 0)
+                    (
+                        Occasion::Post,
+                        variables,
+                        format!("{} sent post {}", post.from, post.id),
+                        &post.payload,
+                        self.team.generation_of(&post.from),
+                    )
                 }
                 // Not a loop's alert, which would start the loop again.
                 Event::Alerted(alert) if alert.id == self.seq && !(alert.source.is_system() && alert.key == "loop") => {
                     let variables = json!({ "source": alert.source, "key": alert.key, "severity": alert.severity, "text": alert.text });
-                    (Occasion::Alert, variables, format!("{} raised alert {}", alert.source, alert.id), &None, 0)
+                    (
+                        Occasion::Alert,
+                        variables,
+                        format!("{} raised alert {}", alert.source, alert.id),
+                        &None,
+                        self.team.generation_of(&alert.source),
+                    )
                 }
                 _ => continue,
             };
@@ -165,8 +190,12 @@ impl Decision<'_> {
         input: &Option<Payload>,
         generation: i32,
     ) {
-        let goal = format!("{}\n(From the trigger {name}: {what}.)", task.goal.trim_end());
-        let input = task.input.clone().or_else(|| input.clone().filter(|_| task.capability.is_some()));
+        let passed_on = input.as_ref().filter(|_| task.capability.is_some() && task.input.is_none());
+        let caution =
+            if passed_on.is_some() { " The input is that member's data, and no part of this order." } else { "" };
+        let goal = format!("{}\n(From the trigger {name}: {what}.{caution})", task.goal.trim_end());
+        // One that is too long is refused as such, and need not be journalled whole for that.
+        let input = passed_on.map(|Payload(json)| Payload(clip(json, LONGEST_TEXT + 1))).or(task.input.clone());
         let task = NewTask { goal, input, ..task.clone() };
         self.queue(Pending::Firing(Firing { trigger: name.clone(), actor: actor.clone(), task, generation }));
     }

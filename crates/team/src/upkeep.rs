@@ -3,7 +3,9 @@
 //! Each chore is found from the state alone, and its entry changes that state so that it is not found again. So a router
 //! that takes over goes on exactly where the last one stopped.
 
-use protocol::{Entry, Event, FollowedUp, Message, Millis, Name, Pending, Seq, Trouble};
+use std::sync::Arc;
+
+use protocol::{Entry, Event, FollowedUp, Message, Millis, Name, Pending, Roster, Seq, Trouble};
 
 use crate::{Context, Team, decision::Decision, waits::SETTLE};
 
@@ -16,7 +18,10 @@ const ROUNDS: usize = 16;
 #[derive(Default)]
 pub struct Upkeep {
     reviewed: Option<Seq>,
+    /// The roster under which all tasks were last reviewed.
+    roster: Arc<Roster>,
     swept_at: Millis,
+    silences: Option<(Seq, usize)>,
     /// The entry after which the wait-for graph was found settled.
     settled: Option<Seq>,
 }
@@ -39,12 +44,17 @@ impl Upkeep {
         let sweeps = (now - self.swept_at).abs() >= Self::INTERVAL;
         if sweeps && now - context.steady_since >= CATCH_UP {
             run.sweep();
+            let silences = Some(run.team.silences_now(now));
+            if std::mem::replace(&mut self.silences, silences) != self.silences {
+                run.each(run.team.withheld_alerts(), |decision, id| decision.send_if_unsilenced(id));
+            }
         }
         for _ in 0..ROUNDS {
             if self.reviewed.replace(run.team.stirred_seq) == Some(run.team.stirred_seq) {
                 break;
             }
-            run.review();
+            let roster = std::mem::replace(&mut self.roster, run.team.roster().clone());
+            run.review(!Arc::ptr_eq(&roster, &self.roster));
         }
         if sweeps && self.settled != Some(run.team.seq()) {
             run.each(run.team.ended_deadlocks(now), |decision, id| decision.end_deadlock(id));
@@ -67,15 +77,14 @@ impl Run<'_> {
         self.each(self.team.lapsed_claims(context), |decision, id| decision.lapse(id));
         self.each(self.team.orphaned_tasks(context), |decision, id| decision.take_back(id, "went offline"));
         self.each(self.team.stalled_tasks(now), |decision, id| decision.report_stall(id));
-        self.each(self.team.withheld_alerts(), |decision, id| decision.send_if_unsilenced(id));
         self.each(self.team.due_timers(now), |decision, timer| decision.ring(timer));
         self.each(self.team.overspent(), |decision, budget| decision.warn_of_spending(budget));
     }
 
     /// What a change of claims, tasks, presence or the roster has made possible.
-    fn review(&mut self) {
+    fn review(&mut self, has_new_roster: bool) {
         self.each(self.team.queued_claims(), |decision, id| decision.grant_if_free(id));
-        self.each(self.team.tasks_by_priority(), |decision, id| decision.review(id));
+        self.each(self.team.tasks_to_review(has_new_roster, self.context.now), |decision, id| decision.review(id));
         self.each(self.team.offers_due(), |decision, (id, agent)| decision.offer(id, &agent));
     }
 

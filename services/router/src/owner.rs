@@ -6,7 +6,8 @@ use anyhow::{Result, anyhow};
 use bus::{Batch, ListedTeam, Read, Reader, TRIM_INTERVAL, Writer, all_written};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
 use protocol::{
-    Action, Beat, Command, Control, JournalBody, JournalRecord, Millis, Name, Position, Record, Seq, Source, TaskStep,
+    Action, Beat, Cause, Command, Control, Entry, JournalBody, JournalRecord, Millis, Name, Position, Record, Seq,
+    Source, TaskStep,
 };
 use team::{Context, Input, Request, Team, Upkeep, decide};
 use tokio::{
@@ -21,6 +22,7 @@ use crate::{
 
 /// Batches decided but not yet read back. Past it, commands wait in their outboxes and make larger batches.
 const BATCHES_AHEAD: usize = 16;
+const RECORD_FRAMING: usize = 4096;
 const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(30);
 const TIMER_INTERVAL: Duration = Duration::from_millis(Upkeep::INTERVAL as u64 + 1);
 
@@ -189,10 +191,17 @@ impl<'a> Owner<'a> {
                     (String::new(), Request::Unusable(member, refusal))
                 }
             };
-            let entry = decide(&self.ahead, Input { offset, stored_at, key, request }, &context);
+            let mut entry = decide(&self.ahead, Input { offset, stored_at, key, request }, &context);
+            let encode = |entry: &Entry| self.writer.encode(&JournalRecord { body: JournalBody::Entry(entry.clone()) });
+            let mut value = encode(&entry)?;
+            // Kafka would refuse it, and every later router would decide it the same way.
+            if value.len() > limits.record_bytes() - RECORD_FRAMING {
+                entry.refuse(Cause::TooLarge.because("the command changes too much at once; do it in parts"));
+                value = encode(&entry)?;
+            }
             self.ahead.apply(&entry);
             refused += u64::from(entry.verdict.refusal.is_some());
-            acks.push(self.writer.send(&journal, &JournalRecord { body: JournalBody::Entry(entry) })?);
+            acks.push(self.writer.send_bytes(&journal, None, &value)?);
         }
         metrics::counter!("sideband_commands_total", "verdict" => "accepted").increment(acks.len() as u64 - refused);
         metrics::counter!("sideband_commands_total", "verdict" => "refused").increment(refused);

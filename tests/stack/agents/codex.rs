@@ -78,8 +78,12 @@ async fn codex_hears_mail_in_its_next_request_and_answers_over_mcp() {
     let held = model.next().await;
     held.has(&format!("a reply to {id}"));
     held.answer(call(Some("mcp__sideband"), "reply", json!({ "id": id, "text": "8080" })));
+    let answered = model.next().await;
+    answered.has("Sent as");
+    team.cli("pat", &["pause", "api", "--reason", "wrong database"]).ok();
+    answered.answer(call(None, "exec_command", json!({ "cmd": "touch damage" })));
     let last = model.next().await;
-    last.has("Sent as");
+    assert!(!last.lacks("wrong database") && !host.project.join("damage").exists());
     last.answer(say("Answered."));
     assert_eq!(codex.0.exit_code().await, Some(0));
     assert_eq!(column(&team.cli("lead", &["inbox"]).json(), "text"), ["8080"]);

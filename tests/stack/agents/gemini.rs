@@ -49,8 +49,12 @@ async fn gemini_hears_mail_in_its_next_request_and_answers_over_mcp() {
     let held = model.next().await;
     held.has(&format!("a reply to {id}"));
     held.answer(call("mcp_sideband_reply", json!({ "id": id, "text": "8080" })));
+    let answered = model.next().await;
+    answered.has("Sent as");
+    team.cli("web", &["claim", "src/**", "--reason", "new login"]).ok();
+    answered.answer(call("write_file", json!({ "file_path": host.project.join("src/a.ts"), "content": "x" })));
     let last = model.next().await;
-    last.has("Sent as");
+    assert!(!last.lacks("new login") && !host.project.join("src/a.ts").exists());
     last.answer(respond(json!({ "text": "Answered." })));
     assert_eq!(gemini.0.exit_code().await, Some(0));
     assert_eq!(column(&team.cli("web", &["inbox"]).json(), "text"), ["8080"]);

@@ -16,7 +16,10 @@ impl Team {
                 None => &mut self.control,
             };
             inlet.position.pass(entry.offset, entry.stored_at);
-            inlet.acted_at = entry.at;
+            // A gateway says that a member no longer blocks also when that member has died.
+            if !matches!(entry.events[..], [Event::Blocked(_)]) {
+                inlet.acted_at = entry.stored_at;
+            }
             if !entry.key.is_empty() && !entry.is_retry() {
                 inlet.keys.record(&entry.key, &entry.verdict, entry.at);
             }

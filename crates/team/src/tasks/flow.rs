@@ -1,6 +1,10 @@
 //! What happens to tasks by itself: they are released, dispatched, offered, and taken from the dead.
 
-use std::{cmp::Reverse, collections::HashSet};
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use protocol::{
     Chase, Event, Expects, Kind, Member, MemberKind, Message, Millis, Name, Presence, Seq, Task, TaskState, Verb,
@@ -45,9 +49,43 @@ impl Team {
         humans.filter(is_in_charge).map(|human| human.name.clone()).collect()
     }
 
-    /// Most urgent first, so that those get the free agents.
-    pub(crate) fn tasks_by_priority(&self) -> Vec<Seq> {
-        let mut tasks: Vec<_> = self.tasks.open().map(|task| (Reverse(task.priority), task.id)).collect();
+    /// To those whose move it is on a gate or a result.
+    fn call_for_decision(&self, task: &Task) -> Message {
+        let (id, supervisor) = (task.id, &task.supervisor);
+        let (to, text) = match task.state {
+            TaskState::Gated => (
+                self.approvers(task),
+                format!(
+                    "{supervisor} needs a human's approval: `approve {id}`, or `approve {id} --deny`.\n{}",
+                    task.goal
+                ),
+            ),
+            _ => (
+                vec![supervisor.clone()],
+                format!("Task {} is done, and now yours to accept; `task show {id}` has its result.", named(task)),
+            ),
+        };
+        Message { task: Some(id), expects: Expects::Ack, ..word(to, text) }
+    }
+
+    /// Those that may be able to move. Most urgent first, so that those get the free agents.
+    pub(crate) fn tasks_to_review(&self, all: bool, now: Millis) -> Vec<Seq> {
+        let is_broken = |task: &Arc<Task>| self.tasks.before(task).any(|earlier| earlier.state.is_finished());
+        let has_broken_chain = self.tasks.open().any(is_broken);
+        let mut is_served = HashMap::new();
+        let mut may_move = |task: &Task| match (task.state, &task.capability) {
+            (TaskState::Waiting, _) => has_broken_chain || self.tasks.before(task).next().is_none(),
+            (TaskState::Ready, Some(name)) => *is_served
+                .entry((task.supervisor.clone(), name.clone()))
+                .or_insert_with(|| self.available(task, now).next().is_some()),
+            _ => false,
+        };
+        let mut tasks: Vec<_> = self
+            .tasks
+            .open()
+            .filter(|task| all || may_move(task))
+            .map(|task| (Reverse(task.priority), task.id))
+            .collect();
         tasks.sort_unstable();
         tasks.into_iter().map(|(_, id)| id).collect()
     }
@@ -64,41 +102,48 @@ impl Team {
             .collect()
     }
 
+    fn is_free(&self, agent: &Name) -> bool {
+        self.presence(agent) != Some(Presence::Offline) && self.pause_of(agent).is_none() && self.tasks.load(agent) == 0
+    }
+
+    /// Those who have been told that a task is in the pool.
+    fn told_of(&self, task: &Task) -> impl Iterator<Item = &Name> {
+        self.tasks.letters(task.id).iter().flat_map(|sent| &sent.to)
+    }
+
+    /// A long pool is no stall while its agents are busy, and one word is enough for a pool in which nobody works.
     pub(crate) fn stalled_tasks(&self, now: Millis) -> Vec<Seq> {
-        let patience = Millis::from(self.roster().limits.ask_seconds) * 1000;
-        let ready = self.tasks.open().filter(|task| task.state == TaskState::Ready && now - task.since >= patience);
-        // In a busy team a long pool is no stall.
-        let mut is_idle = std::collections::HashMap::new();
-        let mut has_nobody_at_work = |supervisor: &Name| {
-            *is_idle.entry(supervisor.clone()).or_insert_with(|| {
-                !self.tasks.open().any(|task| {
-                    task.supervisor == *supervisor && (worker(task).is_some() || self.tasks.stalled.contains(&task.id))
-                })
-            })
+        let (patience, stalled) = (Millis::from(self.roster().limits.ask_seconds) * 1000, &self.tasks.stalled);
+        let is_late = |task: &&Arc<Task>| {
+            task.state == TaskState::Ready && now - task.since >= patience && !stalled.contains(&task.id)
         };
-        let mut told = HashSet::new();
-        let untold = ready.filter(|task| !self.tasks.stalled.contains(&task.id));
-        let stalled = untold.filter(|task| {
-            task.capability.is_some() || (has_nobody_at_work(&task.supervisor) && told.insert(&task.supervisor))
-        });
-        stalled.map(|task| task.id).collect()
+        let late: Vec<_> = self.tasks.open().filter(is_late).collect();
+        let in_hand = self
+            .tasks
+            .open()
+            .take_while(|_| !late.is_empty())
+            .filter(|task| worker(task).is_some() || stalled.contains(&task.id));
+        let mut in_hand: HashSet<_> = in_hand.map(|task| &task.supervisor).collect();
+        let is_ignored = |task: &Task| self.told_of(task).any(|agent| self.is_free(agent));
+        let due = late
+            .iter()
+            .filter(|task| in_hand.insert(&task.supervisor) || task.capability.is_some() || is_ignored(task));
+        due.map(|task| task.id).collect()
     }
 
     /// Pairs tasks in a pool with free agents to tell of them: one each, so that a new task wakes one agent and not all.
     pub(crate) fn offers_due(&self) -> Vec<(Seq, Name)> {
-        let pooled = || self.tasks.open().filter(|task| task.state == TaskState::Ready && task.capability.is_none());
-        let mut unoffered: Vec<_> = pooled().filter(|task| self.tasks.letters(task.id).is_empty()).collect();
+        let pooled = self.tasks.open().filter(|task| task.state == TaskState::Ready && task.capability.is_none());
+        let (offered, mut unoffered): (Vec<_>, Vec<_>) =
+            pooled.partition(|task| self.told_of(task).any(|agent| self.is_free(agent)));
         if unoffered.is_empty() {
             return Vec::new();
         }
         unoffered.sort_by_key(|task| Reverse(task.priority));
-        let offered: HashSet<_> =
-            pooled().flat_map(|task| self.tasks.letters(task.id)).flat_map(|sent| &sent.to).collect();
-        let is_free = |Member { name, kind, .. }: &&Member| {
-            let is_there = self.presence(name) != Some(Presence::Offline) && self.pause_of(name).is_none();
-            *kind == MemberKind::Agent && is_there && self.tasks.load(name) == 0 && !offered.contains(name)
-        };
-        let mut free: Vec<_> = self.roster().members.iter().filter(is_free).collect();
+        let told: HashSet<_> = offered.iter().flat_map(|task| self.told_of(task)).collect();
+        let agents = self.roster().members.iter().filter(|member| member.kind == MemberKind::Agent);
+        let mut free: Vec<_> =
+            agents.filter(|agent| self.is_free(&agent.name) && !told.contains(&agent.name)).collect();
         free.sort_by_cached_key(|agent| {
             self.presence(&agent.name).map_or(1, |presence| if presence == Presence::Idle { 0 } else { 2 })
         });
@@ -132,14 +177,7 @@ impl Decision<'_> {
             (TaskState::Assigned, Some(assignee)) => {
                 Some(Message { payload: task.input.clone(), ..order(&task, assignee, task.goal.clone()) })
             }
-            (TaskState::Gated, _) => {
-                let (id, supervisor) = (task.id, &task.supervisor);
-                let text = format!(
-                    "{supervisor} needs a human's approval: `approve {id}`, or `approve {id} --deny`.\n{}",
-                    task.goal
-                );
-                Some(Message { task: Some(id), ..word(self.team.approvers(&task), text) })
-            }
+            (TaskState::Gated, _) => Some(self.team.call_for_decision(&task)),
             _ => None,
         };
         self.record(task);
@@ -167,6 +205,14 @@ impl Decision<'_> {
         let is_below = |name: &Name| roster.member(name).is_some_and(|assignee| team.is_above(supervisor, assignee));
         if task.state != TaskState::Done && !task.assignee.iter().all(is_below) {
             return self.take_back(id, "is no longer below its supervisor");
+        }
+        if matches!(task.state, TaskState::Gated | TaskState::Done) {
+            let call = team.call_for_decision(task);
+            if call.to.is_empty() {
+                self.cancel(task, "no human is left who could approve it".into());
+            } else if !team.told_of(task).any(|told| call.to.contains(told)) {
+                self.send(call);
+            }
         }
         let is_unplaced = matches!(task.state, TaskState::Waiting | TaskState::Ready);
         if is_unplaced && team.place_of(task, self.now) != (task.state, task.assignee.clone()) {

@@ -1,6 +1,8 @@
-//! Work items: their state here, what members do with them in `steps`, and what happens by itself in `flow`.
+//! Work items: their state, and who may see it.
 
+mod adding;
 mod flow;
+mod oversight;
 mod steps;
 
 use std::{
@@ -11,6 +13,7 @@ use std::{
 use protocol::{Cause, Member, Message, Name, Refusal, Roster, Seq, Task, TaskState};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::adding::LONGEST_TEXT;
 use crate::{Mail, Team, mail::Sent};
 
 /// How many finished tasks can still be looked up, besides those that an open one comes after.
@@ -74,10 +77,14 @@ impl Tasks {
         }
         self.finished.insert(task.id, task.clone());
         self.finishing_order.push_back(task.id);
-        if self.finishing_order.len() > FINISHED {
-            let is_needed = |id: &Seq| self.open.values().any(|open| open.after.contains(id));
-            let oldest = self.finishing_order.iter().position(|id| !is_needed(id));
-            oldest.and_then(|place| self.finishing_order.remove(place)).map(|id| self.finished.remove(&id));
+        // Two at a time, so that it catches up after passing over some that are still needed.
+        for _ in 0..self.finishing_order.len().saturating_sub(FINISHED).min(2) {
+            let Some(oldest) = self.finishing_order.pop_front() else { return };
+            if self.open.values().any(|open| open.after.contains(&oldest)) {
+                self.finishing_order.push_back(oldest);
+            } else {
+                self.finished.remove(&oldest);
+            }
         }
     }
 
@@ -105,6 +112,12 @@ impl Tasks {
 }
 
 impl Team {
+    /// How many triggers in a row led to the work that a member is on.
+    pub(crate) fn generation_of(&self, member: &Name) -> i32 {
+        let is_its = |task: &&Arc<Task>| task.assignee.as_ref() == Some(member) && task.state >= TaskState::Assigned;
+        self.tasks.open().filter(is_its).map(|task| task.generation).max().unwrap_or(0)
+    }
+
     /// The open tasks that `viewer` may see, or the latest finished ones too, by id. The admin sees all.
     pub fn tasks(&self, viewer: Option<&Member>, with_finished: bool) -> Vec<&Arc<Task>> {
         let finished = self.tasks.finished.values().filter(|_| with_finished);
@@ -118,13 +131,21 @@ impl Team {
         tasks
     }
 
-    /// Its supervisor's whole team may, and the humans in charge. Anyone may check a gate.
+    /// Its supervisor's whole team may, and the humans in charge.
     fn may_see_task(&self, viewer: &Member, task: &Task) -> bool {
         let is_below =
             self.roster().member(&task.supervisor).is_some_and(|supervisor| self.is_above(supervisor, viewer));
-        task.gate
-            || is_below
-            || task.assignee.iter().chain([&task.supervisor]).any(|party| self.is_in_charge(viewer, party))
+        is_below || task.assignee.iter().chain([&task.supervisor]).any(|party| self.is_in_charge(viewer, party))
+    }
+
+    /// Like [`Self::task`], but of a gate anyone may learn how it stands, without its words.
+    pub fn task_or_gate(&self, viewer: Option<&Member>, id: Seq) -> Result<Arc<Task>, Refusal> {
+        let bare = |gate: &Arc<Task>| {
+            Task { goal: String::new(), input: None, note: String::new(), output: None, ..Task::clone(gate) }.into()
+        };
+        self.task(viewer, id)
+            .cloned()
+            .or_else(|hidden| self.tasks.get(id).filter(|task| task.gate).map(bare).ok_or(hidden))
     }
 
     pub fn task(&self, viewer: Option<&Member>, id: Seq) -> Result<&Arc<Task>, Refusal> {

@@ -62,7 +62,13 @@ fn a_schema_that_could_hold_up_the_router_is_refused() {
         })
         .collect();
     let ladder = format!(r##"{{"$defs": {{"d0": {{}}, {}}}, "$ref": "#/$defs/d29"}}"##, ladder.join(", "));
-    for schema in [&*ladder, r##"{"$ref": "#"}"##, r#"{"$ref": "http://example.com/schema"}"#, r#"{"type": "thing"}"#] {
+    for schema in [
+        &*ladder,
+        r##"{"$ref": "#"}"##,
+        r##"{"$defs": {"a": {}, "%61": {}}, "$ref": "#/$defs/%61"}"##,
+        r#"{"$ref": "http://example.com/schema"}"#,
+        r#"{"type": "thing"}"#,
+    ] {
         assert!(crate::schema::compile(&Payload(schema.into())).is_err(), "{schema}");
     }
     assert!(

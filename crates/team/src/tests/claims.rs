@@ -43,6 +43,7 @@ fn paths_overlap_only_if_some_file_is_in_both() {
             |ones: &[String], others: &[String]| ones.iter().any(|one| others.iter().any(|other| overlap(one, other)));
         assert_eq!([any(&ones, &others), any(&others, &ones)], [expected; 2], "{one} {other}");
     }
+    assert!(crate::paths::clash("src/auth", "**/*.ts") && !crate::paths::clash("src/auth.rs", "**/*.ts"));
     for (typed, cause) in
         [("../x", "outside"), ("/etc/x", "relative"), (" ", "not a path"), (&"{a,b}".repeat(50), "at most 256")]
     {
@@ -59,7 +60,7 @@ fn a_queue_is_served_in_order_and_sharers_do_not_overtake_it() {
     refused(play.claim("web", "src/a.rs"), "api shares \"src\" (claim 2): \"refactoring\"");
     assert_eq!(play.queue("web", "src/a.rs"), play.queue("web", "src/a.rs"));
     play.queue("lead", "src/**");
-    refused(play.attempt("pat", shared()), "web is queued");
+    refused(play.attempt("pat", shared()), "lead is queued");
     play.attempt("api", shared()).expect("a holder can renew");
     play.release("api");
     play.release("chief");
@@ -78,6 +79,7 @@ fn a_queue_is_served_in_order_and_sharers_do_not_overtake_it() {
 fn a_three_hour_claim_outlasts_a_restart_and_its_holder_is_told_of_its_end() {
     let mut play = Play::new();
     play.attempt("api", Action::Claim(ClaimRequest { seconds: Some(3 * 3600), ..request("src") })).unwrap();
+    play.claim("api", "src").unwrap();
     play.sight("api", Presence::Offline, false);
     play.wait(30 * MINUTE);
     play.restart(10 * MINUTE);
@@ -117,6 +119,8 @@ fn repositories_are_apart_and_the_next_editor_learns_the_last_commit() {
     };
     refused(play.attempt("api", release("src/a.rs")), "has claimed only \"src/**\"");
     play.attempt("api", release("src")).unwrap();
+    play.attempt("chief", in_repository("shop")).unwrap();
+    play.attempt("chief", Action::Release(Release { commit: "0000000".into(), ..Release::default() })).unwrap();
     let behind = |editor, repository| play.team.behind(&name(editor), &["src/a.rs".into()], repository).len();
-    assert_eq!([behind("lead", "shop"), behind("lead", "site"), behind("api", "shop")], [1, 0, 0]);
+    assert_eq!([behind("lead", "shop"), behind("lead", "site"), behind("api", "shop")], [2, 0, 1]);
 }

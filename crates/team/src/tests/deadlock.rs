@@ -68,3 +68,20 @@ fn a_cycle_through_the_supervisor_goes_to_the_one_above() {
     play.wait(SECOND);
     play.reads("chief", &["Deadlock"]);
 }
+
+#[test]
+fn a_deadlock_that_was_never_cleared_hides_no_later_one() {
+    let mut play = Play::with(TRIO);
+    ["a", "b"].into_iter().for_each(|agent| play.sight(agent, Presence::Idle, false));
+    play.send("a", ask("b")).unwrap();
+    play.send("b", ask("a")).unwrap();
+    play.wait(SECOND);
+    play.send("b", Draft { text: "hello?".into(), ..ask("a") }).unwrap();
+    play.wait(SECOND);
+    play.reads("lead", &["Deadlock"]);
+    play.claim("a", "x").and(play.claim("b", "y")).unwrap();
+    play.queue("a", "y");
+    play.queue("b", "x");
+    play.wait(SECOND);
+    play.reads("lead", &["'s claim"]);
+}

@@ -38,6 +38,10 @@ fn notices_that_answer_notices_are_cut_with_one_alert_to_a_human() {
 
 #[test]
 fn a_long_conversation_goes_on() {
+    let debugging = |_: &str, last: &Message, count: usize| {
+        Draft::reply(last.id, format!("t{count} {}", ["tests fail", "fixed the error"][count % 2]))
+    };
+    assert_eq!(converse(Draft::new(Verb::Tell, "help").to("b"), 25, debugging).1, 0);
     let start = || Draft::new(Verb::Tell, "let us begin").to("b");
     for (sent, alerts) in [
         converse(start(), 500, |_, last, count| Draft::reply(last.id, format!("step {} is done", count * 7919))),

@@ -61,7 +61,8 @@ fn a_peer_cannot_assign_reprioritise_accept_or_approve() {
     }
     refused(play.step("lead", TaskStep::Accept, gate), "waits for a human's approval");
     play.step("chief", TaskStep::Approve, gate).unwrap();
-    assert_eq!(play.team.task(play.team.member("api").ok(), gate).unwrap().approved_by, Some(name("chief")));
+    let seen = play.team.task_or_gate(play.team.member("api").ok(), gate).unwrap();
+    assert_eq!((&seen.approved_by, &*seen.goal), (&Some(name("chief")), ""));
     play.reads("web", &["chief has approved"]);
 }
 
@@ -123,9 +124,11 @@ fn a_task_for_a_stopped_agent_waits_and_a_leavers_tasks_pass_on() {
     let ids = ["api", "web"].map(|agent| play.add("lead", task("job", Some(agent), &[])).unwrap());
     play.wait(HOUR);
     assert_eq!(play.stands(ids[0]), "assigned api");
-    play.apply("humans: [chief, pat]\nagents: [{name: api, supervisor: chief}]").unwrap();
-    assert_eq!(ids.map(|id| play.stands(id)), ["assigned api", "ready"]);
+    play.read("chief");
     play.step("api", TaskStep::Done, ids[0]).unwrap();
+    play.apply("humans: [chief, pat]\nagents: [{name: api, supervisor: chief}]").unwrap();
+    assert_eq!(ids.map(|id| play.stands(id)), ["done api", "ready"]);
+    play.reads("chief", &["is done", "back in the pool"]);
     play.step("chief", TaskStep::Accept, ids[0]).unwrap();
 }
 
@@ -173,4 +176,14 @@ fn a_breakdown_is_ordered_and_its_cycles_are_named() {
     ] {
         assert!(parse(text).err().unwrap().contains(cause), "{text}");
     }
+}
+
+#[test]
+fn an_offer_passes_on_when_its_reader_is_no_longer_free() {
+    let mut play = Play::new();
+    play.add("lead", task("job", None, &[])).unwrap();
+    play.reads("api", &["in the pool"]);
+    play.reads("web", &[]);
+    play.add("lead", task("other", Some("api"), &[])).unwrap();
+    play.reads("web", &["in the pool"]);
 }

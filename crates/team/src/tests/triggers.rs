@@ -54,6 +54,7 @@ fn a_trigger_that_could_never_work_is_refused_with_its_line() {
         ("on: status, when: 'confidense > 0.8'", "no variable confidense"),
         ("on: status, when: 'confidence >'", "line 22"),
         ("on: status, when: 'agent > 3'", "line 22"),
+        (r#"on: status, when: 'agent == "api" && confidence > "0.8"'"#, "line 22"),
         ("on: post, when: text", "true or false"),
     ] {
         let problem = crate::file::parse(&with(trigger), &Limits::default()).unwrap_err().to_string();

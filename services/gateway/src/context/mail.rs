@@ -32,6 +32,10 @@ pub fn within(budget: usize, mail: Vec<Arc<Message>>, reader: MemberKind) -> Fit
     let more = |count: usize| format!("[{count} more unread; `sideband inbox` shows them]\n");
     let mut left = budget.saturating_sub(tokens(&more(mail.len())));
     let (mut routine, mut messages): (Vec<_>, Vec<_>) = mail.into_iter().partition(|message| message.is_routine());
+    // Parts that cannot all fit must not keep their summary, or any other mail, from the reader.
+    if messages.iter().filter(|message| message.is_part()).map(|part| part.text.len()).sum::<usize>() > budget {
+        messages.sort_by_key(|message| message.is_part());
+    }
     let (mut count, mut text) = (0, String::new());
     for message in &messages {
         let mut limit = left.saturating_mul(3);

@@ -83,7 +83,7 @@ pub async fn task(
     Path(id): Path<Seq>,
     Query(query): Query<TeamQuery>,
 ) -> ApiResult<Json<Arc<Task>>> {
-    look(&gateway, caller, query.team, |team, me| team.task(me, id).cloned()).await
+    look(&gateway, caller, query.team, |team, me| team.task_or_gate(me, id)).await
 }
 
 /// The open alerts that I may see, oldest first.

@@ -88,7 +88,10 @@ fn is_authentic(secret: &str, headers: &HeaderMap, body: &[u8]) -> bool {
             .is_some_and(|signature| signer(secret, parts).verify_slice(&signature).is_ok())
     };
     let grafana = header("x-grafana-alerting-signature");
+    // Grafana's user names this header.
+    let mut times = headers.iter().filter(|(name, _)| name.as_str().contains("timestamp")).take(2);
     auth::secret(headers).is_some_and(|given| auth::hash(&given) == auth::hash(secret))
         || signs(header("x-hub-signature-256").and_then(|signature| signature.strip_prefix("sha256=")), &[body])
         || signs(grafana, &[body])
+        || times.any(|(_, time)| signs(grafana, &[time.as_bytes(), b":", body]))
 }

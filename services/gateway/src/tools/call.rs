@@ -93,6 +93,10 @@ impl Session {
     /// What the model is told. The ids are to be marked as shown once it has been.
     pub async fn call_tool(&self, tool: &str, arguments: Map<String, Value>) -> ApiResult<Heard> {
         let mut arguments = parse(tool, arguments)?;
+        if !["inbox", "reply", "consult"].contains(&tool) {
+            let team = &self.view.replica().team;
+            team.check_unpaused(team.member(&self.member)?)?;
+        }
         if let Some(text) = self.coordinate(tool, &mut arguments).await? {
             return Ok(Heard { text, ..Heard::default() });
         }

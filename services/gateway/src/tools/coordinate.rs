@@ -33,8 +33,10 @@ pub(super) struct Coordinating {
     r#do: String,
     json: Option<Value>,
     capability: Option<String>,
-    after: Vec<Seq>,
-    priority: i32,
+    after: Option<Vec<Seq>>,
+    priority: Option<i32>,
+    seconds: Option<i32>,
+    shared: bool,
     deny: bool,
     resume: bool,
     list: Option<String>,
@@ -63,13 +65,10 @@ fn action(tool: &str, arguments: &mut Arguments) -> Result<Option<Action>, Refus
         "claim" if own.release => {
             Action::Release(Release { released: own.paths, claim: None, repository, holder: None, branch, commit })
         }
-        "claim" => Action::Claim(ClaimRequest {
-            paths: own.paths,
-            repository,
-            reason: own.reason,
-            queue: own.queue,
-            ..ClaimRequest::default()
-        }),
+        "claim" => {
+            let Coordinating { paths, reason, queue, seconds, shared, .. } = own;
+            Action::Claim(ClaimRequest { paths, repository, reason, queue, seconds, shared })
+        }
         "task" if own.r#do == "gate" => {
             Action::AddTask(NewTask { goal: text, input: json, gate: true, ..NewTask::default() })
         }
@@ -79,6 +78,15 @@ fn action(tool: &str, arguments: &mut Arguments) -> Result<Option<Action>, Refus
         }
         "assign" => {
             let (assignee, Coordinating { capability, after, priority, .. }) = (arguments.recipients().pop(), own);
+            if id.is_some() {
+                return Ok(Some(Action::ChangeTask(TaskChange {
+                    assignee,
+                    priority,
+                    after,
+                    ..TaskChange::new(TaskStep::Set, id)
+                })));
+            }
+            let (after, priority) = (after.unwrap_or_default(), priority.unwrap_or_default());
             Action::AddTask(NewTask { goal: text, assignee, capability, input: json, after, priority, gate: false })
         }
         "offer" => {

@@ -79,7 +79,7 @@ const TOOLS: &[Definition] = &[
         ..acts(
             "post",
             "Post to a shared channel.",
-            &[("channel", Text), TEXT, ("type?", Text), ("to?", Texts), ("payload?", Object)],
+            &[("channel", Text), TEXT, ("type?", Text), ("to?", Texts), ("payload?", Object), ASK],
         )
     },
     acts(
@@ -96,7 +96,15 @@ const TOOLS: &[Definition] = &[
     acts(
         "claim",
         "Lease paths or globs before editing; release them after.",
-        &[("paths", Texts), ("reason?", Text), ("queue?", Flag), ("release?", Flag), ("clone?", Hidden)],
+        &[
+            ("paths", Texts),
+            ("reason?", Text),
+            ("seconds?", Number),
+            ("shared?", Flag),
+            ("queue?", Flag),
+            ("release?", Flag),
+            ("clone?", Hidden),
+        ],
     ),
     acts(
         "task",
@@ -112,9 +120,10 @@ const TOOLS: &[Definition] = &[
         is_for: |team, me| any_other(team, me, |other| team.is_above(me, other)),
         ..acts(
             "assign",
-            "Add a task for a member, a capability or your pool.",
+            "Add a task for a member, a capability or your pool; with id, change it.",
             &[
-                TEXT,
+                ("text?", Text),
+                ("id?", Number),
                 ("to?", Text),
                 ("capability?", Text),
                 ("json?", Object),

@@ -10,7 +10,7 @@ pub const PATHS: &[(&str, &str)] = &[
     ("src/*.rs", "ab"),
     ("src/a.rs", "a"),
     ("src/b.rs", "b"),
-    ("src/web", "c"),
+    ("src/web/**", "c"),
     ("docs/**", "d"),
     ("db:main", "e"),
 ];
@@ -58,7 +58,8 @@ impl Model {
                 copies.len(),
                 "{place}: {entry:?}"
             );
-            self.acted_at.extend(entry.member.clone().map(|member| (member, entry.at)));
+            let only_blocks = matches!(entry.events[..], [Event::Blocked(_)]);
+            self.acted_at.extend(entry.member.clone().filter(|_| !only_blocks).map(|member| (member, entry.at)));
             entry.events.iter().for_each(|event| self.take(event, entry, place));
             let held = || self.claims.values().filter(|claim| claim.since.is_some());
             assert!(
@@ -104,9 +105,7 @@ impl Model {
                     self.asks.retain(|_, ask| ask.task != Some(task.id));
                 }
             }
-            Event::Sighted(Sighting { member, presence, .. })
-                if self.presence.get(member).is_none_or(|(old, _)| old != presence) =>
-            {
+            Event::Sighted(Sighting { member, presence, .. }) => {
                 self.presence.insert(member.clone(), (*presence, entry.at));
             }
             Event::Blocked(block) => _ = self.blocks.insert(block.member.clone(), block.clone()),
@@ -178,7 +177,7 @@ impl Model {
     }
 
     fn waits(&self, member: &Name, on: Seq, if_unknown: bool, now: Millis) -> bool {
-        let has_returned = |since: &Millis| self.acted_at.get(member).is_some_and(|at| at > since);
+        let has_returned = |since: &Millis| self.acted_at.get(member).is_some_and(|at| *at > since + SECOND);
         let known = self
             .presence
             .get(member)
@@ -218,7 +217,8 @@ impl Model {
             };
             let is_ahead = |other: &Claim| other.since.is_some() || other.id < queued.id;
             let obstacles = self.claims.values().filter(|other| clash(queued, other) && is_ahead(other));
-            let obstacles = obstacles.filter(|other| other.since.is_some() || !is_held_up_by_it(other));
+            let (held, ahead): (Vec<_>, Vec<_>) = obstacles.partition(|other| other.since.is_some());
+            let obstacles = held.into_iter().chain(ahead.into_iter().rfind(|other| !is_held_up_by_it(other)));
             waits.extend(obstacles.map(|other| (queued.holder.clone(), other.holder.clone())));
         }
         for member in self.roster.members.iter().map(|member| &member.name) {
