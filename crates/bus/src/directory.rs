@@ -12,7 +12,7 @@ use crate::{Bus, Reader};
 
 const RESTART_PAUSE: Duration = Duration::from_secs(1);
 /// How long a team's task may take to finish once asked to stop.
-const GRACE: Duration = Duration::from_secs(5);
+const GRACE: Duration = Duration::from_secs(20);
 
 pub struct Directory {
     bus: Bus,

@@ -26,7 +26,7 @@ use crate::{
 pub const PROCESS: &str = "sideband";
 const READY_PATIENCE: Duration = Duration::from_secs(300);
 /// Covers the services finishing, and then the servers.
-const STOP_PATIENCE: Duration = Duration::from_secs(70);
+const STOP_PATIENCE: Duration = Duration::from_secs(85);
 /// Set for the process that `--detach` starts, which has the same arguments.
 const DETACHED: &str = "SIDEBAND_DETACHED";
 

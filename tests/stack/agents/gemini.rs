@@ -51,7 +51,7 @@ async fn gemini_hears_mail_in_its_next_request_and_answers_over_mcp() {
     held.answer(call("mcp_sideband_reply", json!({ "id": id, "text": "8080" })));
     let answered = model.next().await;
     answered.has("Sent as");
-    team.cli("web", &["claim", "src/**", "--reason", "new login"]).ok();
+    team.cli("web", &["claim", "src/**", "--reason", "new login"]).current_dir(&host.project).ok();
     answered.answer(call("write_file", json!({ "file_path": host.project.join("src/a.ts"), "content": "x" })));
     let last = model.next().await;
     assert!(!last.lacks("new login") && !host.project.join("src/a.ts").exists());
