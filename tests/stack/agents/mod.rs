@@ -4,7 +4,11 @@ mod codex;
 mod gemini;
 mod model;
 
-use std::process::Command;
+use std::{
+    process::Command,
+    thread::sleep,
+    time::{Duration, Instant},
+};
 
 use harness::{Host, Process, Signal, installed};
 
@@ -24,6 +28,10 @@ impl Drop for Agent {
     fn drop(&mut self) {
         if self.0.child.try_wait().unwrap().is_none() {
             self.0.signal(Signal::SIGTERM);
+            let deadline = Instant::now() + Duration::from_secs(10);
+            while self.0.child.try_wait().unwrap().is_none() && Instant::now() < deadline {
+                sleep(Duration::from_millis(50));
+            }
         }
     }
 }
