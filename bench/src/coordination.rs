@@ -1,8 +1,8 @@
 //! How soon a deadlock is named, what a task costs in a small and a large backlog, and whether the router stays small.
 
-use std::{fs, path::PathBuf, time::Instant};
+use std::{path::PathBuf, time::Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use client::{Client, Pending};
 use harness::{Stack, Team, soon};
 use protocol::{
@@ -32,21 +32,14 @@ pub struct Options {
 pub async fn run(Options { commands, out }: Options) -> Result<()> {
     let (stack, mut figures) = (Stack::start(&["--without", "router"]), Figures::new());
     let router = stack.serve(&["router"]);
-    let mut record = |name: &str, figure: f64| {
-        println!("{name}: {figure:.1}");
-        figures.insert(name.into(), figure);
-    };
+    let mut record = |name: &str, figure| figures::record(&mut figures, name, figure);
 
     let (team, start, mut done) = (stack.team(TEAM), Instant::now(), 0);
     for quarter in 1..=4 {
         while done < commands * quarter / 4 {
             done += work(&team, done).await?;
         }
-        let status = fs::read_to_string(format!("/proc/{}/status", router.child.id()))?;
-        let kilobytes = status
-            .lines()
-            .find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
-        record(&format!("router_mb_after_quarter_{quarter}"), kilobytes.context("no RssAnon")? / 1024.0);
+        record(&format!("router_mb_after_quarter_{quarter}"), figures::private_megabytes(router.child.id())?);
     }
     record("mixed_commands_per_second", done as f64 / start.elapsed().as_secs_f64());
     record("deadlock_slowest_ms", slowest_deadlock(&stack.team(TEAM)).await?);

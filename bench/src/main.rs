@@ -2,11 +2,15 @@
 
 mod awareness;
 mod coordination;
+mod encoding;
 mod figures;
 mod floor;
 mod load;
+mod locomo;
+mod memory;
 mod messaging;
 mod ours;
+mod reuse;
 mod team_runs;
 mod trace;
 
@@ -26,6 +30,10 @@ enum Command {
     Awareness(awareness::Options),
     /// Deadlocks, tasks in a large backlog, and the router's memory
     Coordination(coordination::Options),
+    /// What memory finds and reuses, and its speed at size
+    Memory(memory::Options),
+    /// The encoder by itself, beside fastembed
+    Encoding(encoding::Options),
     /// Play recorded teams and a transcript through the stack, and check what arrives
     TeamRuns {
         /// A folder with team-runs/*.json and traces/claude-code.jsonl
@@ -46,6 +54,8 @@ async fn main() -> Result<()> {
         Command::Messaging(options) => messaging::run(options).await,
         Command::Awareness(options) => awareness::run(options).await,
         Command::Coordination(options) => coordination::run(options).await,
+        Command::Memory(options) => memory::run(options).await,
+        Command::Encoding(options) => encoding::run(options).await,
         Command::TeamRuns { data } => team_runs::run(&data).await,
         Command::Relay { kafka_config, copy_to_inboxes } => floor::relay(&kafka_config, copy_to_inboxes),
     }

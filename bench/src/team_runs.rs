@@ -96,6 +96,12 @@ async fn play(stack: &Stack, bus: &Bus, turns: &[Turn]) -> Result<usize> {
             continue;
         };
         let id = client.send(&Draft::new(verb, &text).to(&to)).await?;
+        let reader = team.client(&to);
+        reader.see(id);
+        let unread = reader.peek(&InboxQuery::default()).await?.messages;
+        let arrived = unread.iter().find(|message| message.id == id).context("a message did not arrive")?;
+        ensure!(reader.whole_text(arrived).await? == text, "the whole of a message differs");
+        let text = arrived.text.clone();
         sent.entry(to).or_default().push((id, kind, turn.speaker(), text));
     }
 

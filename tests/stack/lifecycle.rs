@@ -43,7 +43,10 @@ async fn data_outlives_down_and_a_kill_and_the_next_up_needs_no_network() {
         team.cli("lead", &["direct", "api", "two", "--idempotency-key", "k"]).ok();
         assert_eq!(column(&team.cli("api", &["inbox", "--peek"]).json(), "text"), ["two"]);
         assert_eq!(team.cli("api", &["status", "--progress", "again"]).json()["current_goal"], "persist");
-        assert_eq!(column(&team.cli("api", &["recall", "brand colour"]).json(), "text"), ["The logo is teal."]);
+        assert_eq!(
+            column(&team.cli("api", &["recall", "brand colour", "--limit", "1"]).json(), "text"),
+            ["The logo is teal."]
+        );
         bus::Bus::probe(&kafka).await.unwrap();
     };
 

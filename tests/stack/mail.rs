@@ -117,10 +117,12 @@ async fn what_misses_the_budget_stays_unread_and_taken_mail_is_held_back_only_br
 }
 
 #[tokio::test]
-async fn a_command_past_the_size_limit_is_refused_and_one_within_it_arrives_whole() {
-    let team = team();
-    let output = team.cli("api", &["tell", "web", "-"]).fed(&vec![b'x'; 20 << 20]);
-    assert!(String::from_utf8_lossy(&output.stderr).contains("max-command-bytes"));
+async fn a_command_past_the_size_limit_is_refused_and_one_within_it_can_arrive_whole() {
+    let team = harness::Stack::shared().team(&format!("{}limits: {{inline_chars: 0}}", crate::TEAM));
+    let payload = Some(protocol::Payload(format!("{:?}", "x".repeat(20 << 20))));
+    let refusal =
+        team.client("api").send(&Draft { payload, ..Draft::new(Verb::Tell, "x").to("web") }).await.unwrap_err();
+    assert!(refusal.message.contains("max-command-bytes"));
 
     let pipeline = team.client("api").pipeline().await.unwrap();
     let tell = |bytes| Action::Send(Draft::new(Verb::Tell, "y".repeat(bytes)).to("web"));

@@ -1,8 +1,8 @@
-use harness::{Run, soon};
-use protocol::{MemoryAnswer, MemoryRequest, MemoryTask, Recall, Source};
-use serde_json::json;
+use harness::{Run, Stack, Team, eventually, soon};
+use protocol::{MemoryAnswer, MemoryRequest, MemoryTask, Recall, Source, Step, Todo, TodoList, TodoState, Unit};
+use serde_json::{Value, json};
 
-use crate::{column, name, team};
+use crate::{TEAM, column, id_of, name, team};
 
 const FACTS: &str = r#"{"text": "Deploys are frozen every Friday afternoon.", "tags": ["ops"]}
 {"text": "Invoices round half-cents to the nearest even cent.", "tags": null}
@@ -57,12 +57,183 @@ async fn a_member_on_kafka_gets_answers_and_refusals_on_its_own_topic() {
     let (web, kafka) = (name("web"), team.kafka("web").await);
     let writer = kafka.writer().unwrap();
     for limit in [0, 1] {
-        let task = MemoryTask::Recall(Recall { query: "brand colour".into(), limit });
-        let request = MemoryRequest { key: limit.to_string(), task, via_gateway: false };
+        let task = MemoryTask::Recall(Recall::new("brand colour", limit));
+        let request = MemoryRequest::new(limit.to_string(), task);
         writer.send(&team.topics.source(&web, Source::Memory), &request).unwrap().offset().await.unwrap();
     }
     let answers =
         soon("answers", crate::kafka::read::<MemoryAnswer>(&kafka, team.topics.memory_answers(&web), 2)).await;
     assert!(answers[0].refusal.as_ref().unwrap().message.contains("the limit must be"));
     assert_eq!((&*answers[1].key, &*answers[1].hits[0].text), ("1", "The logo is teal."));
+}
+
+fn recall(team: &Team, member: &str, arguments: &[&str]) -> Value {
+    team.cli(member, &["recall"]).args(arguments).json()
+}
+
+fn texts(team: &Team, member: &str, arguments: &[&str]) -> Vec<String> {
+    column(&recall(team, member, arguments), "text").into_iter().map(Into::into).collect()
+}
+
+#[tokio::test]
+async fn m8_words_are_found_in_any_script_and_filters_narrow_every_mode() {
+    let team = team();
+    let facts = [
+        "明天发布订单服务",
+        "今天修复支付网关",
+        "キャッシュを無効にする",
+        "Call parse_http_header first",
+        "Parse the HTTP body, then its header",
+    ];
+    team.client("api").remember(facts.map(Unit::new).into()).await.unwrap();
+    for (query, fact) in [("订单服务", 0), ("支付", 1), ("キャッシュ", 2), ("parse_http_header", 3)] {
+        for mode in ["all", "keyword"] {
+            assert_eq!(texts(&team, "web", &[query, "--mode", mode])[0], facts[fact], "{query} by {mode}");
+        }
+    }
+    assert_eq!(texts(&team, "web", &["订单服务", "--mode", "keyword"]).len(), 1);
+    team.cli("web", &["recall", "订单服务", "--mode", "meaning"]).refused("cannot read");
+
+    team.cli("web", &["remember", "The header is teal.", "--tag", "design", "--topic", "brand"]).ok();
+    let at = recall(&team, "web", &["design", "--mode", "tag"])[0]["at"].as_i64().unwrap();
+    for filter in [["--tag", "design"], ["--topic", "brand"], ["--source", "web"]] {
+        for search in [&["header"][..], &["header", "--mode", "meaning"], &["header", "--mode", "keyword"], &[]] {
+            assert_eq!(
+                texts(&team, "api", &[search, &filter].concat()),
+                ["The header is teal."],
+                "{search:?} {filter:?}"
+            );
+        }
+    }
+    assert_eq!(texts(&team, "api", &["design"])[0], "The header is teal.");
+    assert!(texts(&team, "api", &["header", "--until", "1h"]).is_empty());
+    let since = team.client("api").search(&Recall { since: Some(at), ..Recall::new("header", 9) }).await.unwrap();
+    assert_eq!(since.len(), 1);
+}
+
+#[test]
+fn m4_what_is_not_for_the_team_stays_hidden_in_every_mode_and_cache() {
+    let team = team();
+    let question = "What is my deploy key?";
+    let own = |member: &str| {
+        id_of(team.cli(
+            member,
+            &["remember", &format!("The key is {member}-1."), "--private", "--tag", "key", "--question", question],
+        ))
+    };
+    let (of_api, _) = (own("api"), own("web"));
+    for _cached in 0..2 {
+        for member in ["api", "web"] {
+            for mode in ["all", "keyword", "meaning", "tag"] {
+                assert_eq!(texts(&team, member, &["key", "--mode", mode]), [format!("The key is {member}-1.")]);
+                assert!(texts(&team, "chief", &["key", "--mode", mode]).is_empty());
+            }
+            assert_eq!(team.cli(member, &["reuse", question]).json()["answer"], format!("The key is {member}-1."));
+        }
+    }
+    assert_eq!(
+        team.cli("lead", &["reuse", question]).json(),
+        json!({ "hit": false, "answer": null, "unit": null, "evidence": [] })
+    );
+    for command in [&["memory", "show"][..], &["memory", "wrong"], &["forget"], &["remember", "x", "--supersedes"]] {
+        team.cli("lead", command).arg(&of_api).refused("no memory");
+    }
+
+    team.cli("lead", &["remember", "Builders use the blue runner.", "--visible-to", "builders"]).ok();
+    assert_eq!(["api", "web"].map(|member| texts(&team, member, &["runner", "--mode", "keyword"]).len()), [1, 0]);
+    team.cli("lead", &["remember", "x", "--visible-to", "bilders"]).refused("no member or group named bilders");
+}
+
+#[tokio::test]
+async fn m5_a_fact_written_fifty_times_at_once_is_one_unit() {
+    let team = team();
+    let clients = ["api", "web"].map(|member| team.client(member));
+    let write = |number: usize| {
+        clients[number % 2].remember(vec![Unit::new(["The logo is teal.", "the logo  is teal"][number % 3 % 2])])
+    };
+    let ids = futures::future::try_join_all((0..50).map(write)).await.unwrap();
+    assert_eq!(ids.concat(), [1; 50]);
+    assert_eq!(texts(&team, "lead", &["logo", "--mode", "meaning"]).len(), 1);
+}
+
+#[tokio::test]
+async fn votes_reorder_and_a_write_or_an_expiry_ends_a_cached_search() {
+    let team = team();
+    team.cli("api", &["remember", "Staging runs on port 8080."]).ok();
+    team.cli("web", &["remember", "Staging runs on port 9090."]).ok();
+    let search = || recall(&team, "lead", &["staging port"]);
+    let first = search()[0]["id"].to_string();
+    for _twice in 0..2 {
+        assert_eq!(
+            team.cli("pat", &["memory", "wrong", &first]).json()["trust"].as_f64().map(|trust| (trust * 3.0).round()),
+            Some(1.0)
+        );
+    }
+    assert_eq!(search()[1]["id"].to_string(), first);
+
+    let hits = async || {
+        let metrics = reqwest::get(team.stack.url() + "/metrics").await.unwrap().text().await.unwrap();
+        metrics
+            .lines()
+            .find_map(|line| line.strip_prefix("sideband_memory_cache_hits_total ")?.parse().ok())
+            .unwrap_or(0)
+    };
+    team.cli("api", &["remember", "The staging port is closed tonight.", "--expires", "5s"]).ok();
+    let before: u64 = hits().await;
+    assert_eq!(search(), search());
+    assert!(hits().await > before);
+    eventually("the expiry", async || (search().as_array().unwrap().len() == 2).then_some(())).await;
+}
+
+#[tokio::test]
+async fn m9_what_is_superseded_or_forgotten_stays_gone_through_a_rebuild_and_a_redelivery() {
+    let stack = Stack::start(&["--without", "indexer"]);
+    let (team, mut indexer) = (stack.team(TEAM), stack.serve(&["indexer"]));
+    let old = id_of(team.cli("api", &["remember", "The database is MySQL."]));
+    team.cli("web", &["remember", "x", "--private", "--supersedes", &old]).refused("must be visible to all");
+    let new = id_of(team.cli("web", &["remember", "The database is Postgres.", "--supersedes", &old]));
+    let secret = id_of(team.cli("api", &["remember", "The database password is hunter2."]));
+    team.cli("web", &["forget", &secret]).refused("only api and those in charge");
+    team.cli("lead", &["forget", &secret]).ok();
+    assert_eq!(texts(&team, "web", &["database"]), ["The database is Postgres."]);
+
+    indexer.signal(harness::Signal::SIGTERM);
+    indexer.exit_code().await;
+    std::fs::remove_dir_all(stack.dir.join("qdrant")).unwrap();
+    // The first write once more, as a crash of the encoder would send it, and the one that was forgotten.
+    let (bus, topic) = (stack.bus().await, team.topics.encoded());
+    let (writer, (jobs, _)) = (bus.writer().unwrap(), bus.history::<protocol::Encoded>(&topic).await.unwrap());
+    assert!(jobs.len() >= 4, "they were trimmed");
+    for job in [&jobs[0], &jobs[3]] {
+        writer.send(&topic, job).unwrap().offset().await.unwrap();
+    }
+    let _indexer = stack.serve(&["indexer"]);
+    for mode in ["all", "keyword", "meaning"] {
+        assert_eq!(texts(&team, "web", &["database", "--mode", mode]), ["The database is Postgres."]);
+    }
+    assert_eq!(team.cli("web", &["memory", "show", &old]).json()["provenance"]["superseded_by"].to_string(), new);
+    team.cli("api", &["memory", "show", &secret]).refused("no memory");
+    let store = store::Store::connect(&stack.setting("postgres_url")).await.unwrap();
+    assert!(store.stored_units(&team.topics, &[secret.parse().unwrap()]).await.unwrap().is_empty());
+    assert_ne!(id_of(team.cli("api", &["remember", "The database is MySQL."])), old);
+}
+
+#[tokio::test]
+async fn findings_and_milestones_become_memory_for_those_who_may_see_the_status() {
+    let team = Stack::shared().team(&TEAM.replace("  - name: web\n", "  - name: web\n    visible_to: []\n"));
+    team.cli("api", &["status", "--goal", "Speed up checkout", "--finding", "The cart query lacks an index"]).ok();
+    let todo = Todo { text: "Add the index".into(), state: TodoState::Completed, id: String::new() };
+    team.client("api").publish([Step::Todos(TodoList { todos: vec![todo] })]).await.unwrap();
+    team.cli("web", &["status", "--finding", "The banner leaks a token"]).ok();
+    eventually("all three", async || (texts(&team, "lead", &[]).len() == 3).then_some(())).await;
+
+    let mut seen = texts(&team, "api", &[]);
+    seen.sort();
+    assert_eq!(seen, ["Done: Add the index", "The cart query lacks an index"]);
+    let finding = recall(&team, "web", &["why is the cart slow?", "--tag", "finding"])[0].take();
+    assert_eq!(
+        (&finding["source"], &finding["topic"], &finding["provenance"]["origin"]),
+        (&json!("api"), &json!("Speed up checkout"), &json!("finding"))
+    );
+    assert!(team.cli("api", &["forget", &finding["id"].to_string()]).ok().contains("stays in its history"));
 }

@@ -42,14 +42,23 @@ pub struct MemberInputs<T> {
     reader: Reader<T>,
     positions: HashMap<String, Position>,
     trim: Interval,
+    /// If it is one replica's part of the topics, which are its.
+    part: Option<Box<IsMine>>,
 }
+
+type IsMine = dyn Fn(&str) -> bool + Send + Sync;
 
 impl<T: Record> MemberInputs<T> {
     pub fn new(team: &ListedTeam, source: Source, positions: HashMap<String, Position>) -> Self {
         let mut team = team.clone();
         team.listing.mark_changed();
         let trim = interval_at(Instant::now() + TRIM_INTERVAL, TRIM_INTERVAL);
-        Self { reader: team.bus.input_reader(), team, source, positions, trim }
+        Self { reader: team.bus.input_reader(), team, source, positions, trim, part: None }
+    }
+
+    /// Reads only some of the topics, and deletes nothing: for a replica that reads ahead of what it has handled.
+    pub fn part(self, is_mine: impl Fn(&str) -> bool + Send + Sync + 'static) -> Self {
+        Self { part: Some(Box::new(is_mine)), ..self }
     }
 
     /// The next records, or none once the service is stopping. Calling it says that the last ones have had their
@@ -58,10 +67,11 @@ impl<T: Record> MemberInputs<T> {
         loop {
             tokio::select! {
                 () = self.team.stop.cancelled() => return Ok(None),
-                _ = self.trim.tick() => self.team.bus.trim(self.positions.clone()),
+                _ = self.trim.tick(), if self.part.is_none() => self.team.bus.trim(self.positions.clone()),
                 Ok(()) = self.team.listing.changed() => {
                     let members = self.team.listing.borrow().members.clone();
                     let topics = members.iter().map(|member| self.team.topics.source(&member.name, self.source));
+                    let topics = topics.filter(|topic| self.part.as_ref().is_none_or(|is_mine| is_mine(topic)));
                     let position = |topic: String| (topic.clone(), self.positions.get(&topic).copied().unwrap_or_default());
                     let positions: Vec<_> = topics.map(position).collect();
                     self.reader.resume(positions).await?;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use protocol::{Name, Recall, Seq};
+use protocol::{Name, Seq, UnitId};
 
 use crate::{
     admin::{MemberArgs, TokenArgs},
@@ -16,7 +16,8 @@ use crate::{
     join::{InviteArgs, JoinArgs},
     log::LogArgs,
     mail::{Body, InboxArgs},
-    memory::RememberArgs,
+    memory::{MemoryCommand, RecallArgs, RememberArgs, ReuseArgs},
+    objects::GetArgs,
     profile::TeamChoice,
     run::RunArgs,
     serve::ServeArgs,
@@ -210,13 +211,24 @@ pub enum Command {
     Replay { file: PathBuf },
     /// Store something in the team's memory
     Remember(RememberArgs),
-    /// Search the team's memory by meaning
-    Recall {
+    /// Search the team's memory; with no query, list the newest
+    Recall(RecallArgs),
+    /// Show the stored answer to a question that means the same
+    Reuse(ReuseArgs),
+    /// Erase a memory of mine, or of a member in my charge
+    Forget { id: UnitId },
+    /// Show a memory with its provenance, or say whether it helped
+    #[command(subcommand)]
+    Memory(MemoryCommand),
+    /// Store a text's vectors, and print a reference to recall with
+    Encode {
         #[arg(allow_hyphen_values = true, value_parser = input::free_text)]
-        query: String,
-        #[arg(long, value_name = "N", default_value_t = Recall::default_limit())]
-        limit: i32,
+        text: String,
     },
+    /// Store a file, or stdin for -, and print its reference
+    Put { file: PathBuf },
+    /// Write a stored object to stdout
+    Get(GetArgs),
     /// Show the audit trail
     Log(LogArgs),
 }

@@ -92,7 +92,7 @@ async fn play(dir: &Dir, detached: bool, out: Output) -> Result<()> {
     backend.send(Draft { event_type, payload, ..Draft::post("api", "GET /orders now takes a cursor.") }).await?;
     let facts =
         ["Prices are stored as whole cents, never as floats.", "The staging database is reset every Sunday night."];
-    backend.client.remember(facts.map(|text| Unit { text: text.into(), ..Unit::default() }).into()).await?;
+    backend.client.remember(facts.map(Unit::new).into()).await?;
     frontend.read_mail().await?;
     frontend.state("Build the order history page", "layout done").await?;
     let hits = frontend.client.recall("how do we represent money?", 1).await?;

@@ -132,7 +132,9 @@ async fn check_harnesses(checks: &mut Checks) {
 }
 
 async fn as_operator(checks: &mut Checks, settings: &Settings) -> Option<()> {
-    checks.run("postgres", "run `sideband up`, or check --postgres-url", settings.store()).await;
+    if let Some(store) = checks.run("postgres", "run `sideband up`, or check --postgres-url", settings.store()).await {
+        checks.run("objects", "check --objects and, for S3, the AWS_ variables", settings.objects(store)).await;
+    }
     checks.run("qdrant", "check --qdrant-url and --qdrant-api-key, or --qdrant-dir", settings.qdrant()).await;
     checks
         .run("model", "run `sideband up` online, or check --model, --onnx-runtime and --device", settings.model())

@@ -123,12 +123,5 @@ pub async fn acknowledge(id: Seq, out: Output) -> Result<()> {
 
 pub async fn receipts(id: Seq, out: Output) -> Result<()> {
     let receipts = connect::member()?.receipts(id).await?;
-    let line = |Progress { member, stage, missing, notice }: &Progress| {
-        let missing = if *missing { ", and its answer is missing" } else { "" };
-        format!(
-            "{member}: {stage}{missing}{}\n",
-            notice.as_ref().map(|notice| format!(" ({notice})")).unwrap_or_default()
-        )
-    };
-    out.show(&receipts, || receipts.iter().map(line).collect())
+    out.list(&receipts, "", Progress::line)
 }

@@ -16,6 +16,7 @@ mod join;
 mod log;
 mod mail;
 mod memory;
+mod objects;
 mod output;
 mod profile;
 mod run;
@@ -124,7 +125,13 @@ async fn run(command: Command, out: Output) -> Result<()> {
         Command::Brief => status::brief(out).await,
         Command::Replay { file } => status::replay(&file, out).await,
         Command::Remember(args) => memory::remember(args, out).await,
-        Command::Recall { query, limit } => memory::recall(&query, limit, out).await,
+        Command::Recall(args) => memory::recall(args, out).await,
+        Command::Reuse(args) => memory::reuse(args, out).await,
+        Command::Forget { id } => memory::forget(id, out).await,
+        Command::Memory(command) => memory::tend(command, out).await,
+        Command::Encode { text } => memory::encode(&text, out).await,
+        Command::Put { file } => objects::put(&file, out).await,
+        Command::Get(args) => objects::get(args).await,
         Command::Log(args) => log::run(args, out).await,
     }
 }

@@ -114,7 +114,15 @@ impl Services {
         let store = async || shared_store.get_or_try_init(|| settings.store()).await.cloned();
         if let Some(listener) = listener {
             let gateway = gateway_settings(settings, listener.local_addr()?)?;
-            self.tasks.spawn(gateway::run(listener, gateway, store().await?, self.metrics.clone(), stop.clone()));
+            let objects = settings.objects(store().await?).await?;
+            self.tasks.spawn(gateway::run(
+                listener,
+                gateway,
+                store().await?,
+                objects,
+                self.metrics.clone(),
+                stop.clone(),
+            ));
         }
         if services == [Service::Gateway] {
             return Ok(());

@@ -2,18 +2,18 @@
 
 use std::{
     collections::BTreeMap,
-    path::{self, PathBuf},
+    path::{self, Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use encoder::{Device, Model};
+use encoder::{Device, Model, Pooling};
 use indexer::Qdrant;
 use protocol::{Limits, Name};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use stack::{Cache, Folder};
-use store::Store;
+use store::{Objects, Store};
 
 use crate::input;
 
@@ -68,15 +68,33 @@ pub struct Settings {
     /// The token that gateways take from admins, of at least 24 characters
     #[arg(long, env = "SIDEBAND_ADMIN_TOKEN", value_name = "TOKEN", hide_env_values = true)]
     pub admin_token: Option<String>,
-    /// A folder with model.onnx and tokenizer.json [default: all-MiniLM-L6-v2, fetched]
-    #[arg(long, env = "SIDEBAND_MODEL", value_name = "FOLDER")]
+    /// Where gateways keep stored objects: a folder, or s3://bucket/prefix [default: objects, in the stack's folder]
+    #[arg(long, env = "SIDEBAND_OBJECTS", value_name = "PLACE")]
+    pub objects: Option<String>,
+    /// A sentence-transformers ONNX model: its folder, or its name on the hub [default: Xenova/all-MiniLM-L6-v2]
+    #[arg(long, env = "SIDEBAND_MODEL", value_name = "MODEL")]
     pub model: Option<PathBuf>,
+    /// mean, cls, max or last [default: the model's own, or mean]
+    #[arg(long, env = "SIDEBAND_POOLING")]
+    pub pooling: Option<Pooling>,
+    /// What the model expects before a query [default: its own]
+    #[arg(long, env = "SIDEBAND_QUERY_PREFIX", value_name = "TEXT")]
+    pub query_prefix: Option<String>,
+    /// What it expects before a stored text [default: its own]
+    #[arg(long, env = "SIDEBAND_TEXT_PREFIX", value_name = "TEXT")]
+    pub text_prefix: Option<String>,
+    /// Whether to average all layers' hidden states [default: false]
+    #[arg(long, env = "SIDEBAND_FUSE_LAYERS", value_name = "BOOL")]
+    pub fuse_layers: Option<bool>,
+    /// Whether to subtract what all vectors have in common [default: false]
+    #[arg(long, env = "SIDEBAND_CENTRE", value_name = "BOOL")]
+    pub centre: Option<bool>,
     /// ONNX Runtime's shared library [default: a CPU build, fetched]
     #[arg(long, env = "SIDEBAND_ONNX_RUNTIME", value_name = "FILE")]
     pub onnx_runtime: Option<PathBuf>,
-    /// Where the model runs [default: auto]
-    #[arg(long, env = "SIDEBAND_DEVICE", value_parser = ["auto", "cpu", "cuda"])]
-    pub device: Option<String>,
+    /// Where the model runs: auto, cpu or cuda [default: auto]
+    #[arg(long, env = "SIDEBAND_DEVICE")]
+    pub device: Option<Device>,
     /// An OpenAI-compatible API that words statuses, such as http://localhost:11434/v1 [default: rules alone]
     #[arg(long, env = "SIDEBAND_SUMMARY_URL", value_name = "URL")]
     pub summary_url: Option<String>,
@@ -92,6 +110,9 @@ pub struct Settings {
     /// The size of one command [default: 1048576]
     #[arg(long, env = "SIDEBAND_MAX_COMMAND_BYTES", value_name = "N")]
     pub max_command_bytes: Option<usize>,
+    /// The size of one stored object [default: 1073741824]
+    #[arg(long, env = "SIDEBAND_MAX_OBJECT_BYTES", value_name = "N")]
+    pub max_object_bytes: Option<u64>,
     /// How deeply a payload may nest [default: 64]
     #[arg(long, env = "SIDEBAND_MAX_JSON_DEPTH", value_name = "N")]
     pub max_json_depth: Option<usize>,
@@ -110,10 +131,12 @@ impl Settings {
 
     /// These settings, with `base` where they say nothing. Paths become absolute, to hold from any folder.
     pub fn over(mut self, base: Self) -> Result<Self> {
-        let paths =
-            [&mut self.kafka_config, &mut self.qdrant_dir, &mut self.model, &mut self.onnx_runtime, &mut self.cache];
-        for path in paths.into_iter().flatten() {
+        let paths = [&mut self.kafka_config, &mut self.qdrant_dir, &mut self.onnx_runtime, &mut self.cache];
+        for path in paths.into_iter().flatten().chain(self.model.as_mut().filter(|model| hub_name(model).is_none())) {
             *path = path::absolute(&path)?;
+        }
+        if let Some(folder) = self.objects.as_mut().filter(|place| !place.contains("://")) {
+            *folder = path::absolute(&folder)?.to_string_lossy().into();
         }
         let (own, mut merged) = (serde_json::to_value(self)?, serde_json::to_value(base)?);
         for (key, value) in own.as_object().into_iter().flatten().filter(|(_, value)| **value != Value::Null) {
@@ -155,6 +178,7 @@ impl Settings {
             command_bytes: self.max_command_bytes.unwrap_or(usual.command_bytes),
             json_depth: self.max_json_depth.unwrap_or(usual.json_depth),
             members: self.max_members.unwrap_or(usual.members),
+            object_bytes: self.max_object_bytes.unwrap_or(usual.object_bytes),
         };
         let (least, most) = Limits::COMMAND_BYTES.into_inner();
         ensure!(
@@ -176,6 +200,12 @@ impl Settings {
             self.postgres_url.as_deref().context("no Postgres is set: give --postgres-url, or a stack's --dir")?,
         )
         .await
+    }
+
+    pub async fn objects(&self, store: Store) -> Result<Objects> {
+        let place = self.objects.as_deref().context("no object store is set: give --objects, or a stack's --dir")?;
+        let objects = Objects::open(place, store)?;
+        objects.check().await.with_context(|| format!("cannot write to {place}")).map(|()| objects)
     }
 
     pub async fn qdrant(&self) -> Result<Qdrant> {
@@ -200,17 +230,37 @@ impl Settings {
             Some(library) => library,
             None => self.cache()?.onnx_runtime().await?,
         };
-        match self.model.clone() {
-            Some(folder) => Ok((folder, library)),
-            None => Ok((self.cache()?.model().await?, library)),
-        }
+        let folder = match self.model.as_ref().map(|model| (model, hub_name(model))) {
+            Some((_, Some(name))) => self.cache()?.named_model(name).await?,
+            Some((folder, None)) => folder.clone(),
+            None => self.cache()?.model().await?,
+        };
+        Ok((folder, library))
     }
 
     pub async fn model(&self) -> Result<Model> {
         let (folder, library) = self.model_files().await?;
-        let device = self.device.as_deref().map_or(Ok(Device::Auto), str::parse)?;
-        tokio::task::spawn_blocking(move || Model::load(&folder, &library, device)).await?
+        let options = encoder::Options {
+            device: self.device.unwrap_or_default(),
+            pooling: self.pooling,
+            query_prefix: self.query_prefix.clone(),
+            text_prefix: self.text_prefix.clone(),
+            fuse_layers: self.fuse_layers == Some(true),
+            centre: self.centre == Some(true),
+        };
+        Model::load(&folder, &library, &options).await
     }
+}
+
+/// `owner/name`, unless there is such a folder.
+fn hub_name(model: &Path) -> Option<&str> {
+    let is_word = |word: &str| {
+        word.starts_with(char::is_alphanumeric)
+            && word.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it))
+    };
+    model.to_str().filter(|name| {
+        name.split_once('/').is_some_and(|(owner, name)| is_word(owner) && is_word(name)) && !model.exists()
+    })
 }
 
 /// `key=value` lines, with `#` comments.

@@ -100,8 +100,11 @@ pub struct AddArgs {
     /// A human must approve it first; by itself, the approval is all there is to it
     #[arg(long)]
     gate: bool,
+    /// If memory has the result of the same task, take that and spend no agent
+    #[arg(long, conflicts_with_all = ["after", "gate"])]
+    reuse: bool,
     /// Add a YAML list of tasks that name each other
-    #[arg(long, conflicts_with_all = ["goal", "to", "capability", "input", "after", "priority", "gate"])]
+    #[arg(long, conflicts_with_all = ["goal", "to", "capability", "input", "after", "priority", "gate", "reuse"])]
     file: Option<PathBuf>,
 }
 
@@ -158,7 +161,10 @@ async fn show(client: &Client, accepted: Accepted, is_whole: bool, out: Output) 
     out.show(&task, text)
 }
 
-async fn add(AddArgs { goal, to, capability, input, after, priority, gate, file }: AddArgs, out: Output) -> Result<()> {
+async fn add(
+    AddArgs { goal, to, capability, input, after, priority, gate, reuse, file }: AddArgs,
+    out: Output,
+) -> Result<()> {
     let client = connect::member()?;
     if let Some(file) = file {
         return add_all(&client, &file, out).await;
@@ -171,8 +177,10 @@ async fn add(AddArgs { goal, to, capability, input, after, priority, gate, file 
         after,
         priority,
         gate,
+        reuse,
+        remembered: None,
     };
-    show(&client, client.act(&Action::AddTask(task)).await?, false, out).await
+    show(&client, client.act(&Action::AddTask(task)).await?, reuse, out).await
 }
 
 /// If one is refused, those before it are cancelled, so that the file can be mended and given again.

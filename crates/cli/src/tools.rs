@@ -75,8 +75,14 @@ impl mcp::Tools for Remote {
         let unbound =
             || Cause::Unauthenticated.because("this agent was not started with `sideband run NAME -- COMMAND`");
         let client = self.client.clone().ok_or_else(unbound)?;
-        if name == "claim" {
-            place_claim(&mut arguments).map_err(|error| Cause::Invalid.because(format!("{error:#}")))?;
+        let is_wrapped = name == "more" && arguments.get("tool").is_some_and(|tool| tool == "claim");
+        let claim = if is_wrapped {
+            arguments.get_mut("arguments").and_then(Value::as_object_mut)
+        } else {
+            (name == "claim").then_some(&mut arguments)
+        };
+        if let Some(claim) = claim {
+            place_claim(claim).map_err(|error| Cause::Invalid.because(format!("{error:#}")))?;
         }
         let Heard { text, ids, .. } = client.call_tool(name, arguments).await?;
         // Behind the answer. If it fails, the mail is shown again.

@@ -127,6 +127,7 @@ async fn start_servers(given: &Settings, folder: &Folder, url: String, services:
         kafka_config,
         postgres_url,
         qdrant_dir: Some(folder.path().join("qdrant")),
+        objects: Some(folder.path().join("objects").to_string_lossy().into()),
         registry_login: given.registry_url.is_none().then(|| format!("sideband:{}", secrets.registry)),
         gateway_url: Some(url),
         admin_token: Some(secrets.admin_token),

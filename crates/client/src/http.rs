@@ -11,12 +11,12 @@ use std::{
 use http_body_util::{BodyExt, Full};
 use hyper::{
     HeaderMap, Method, Request, Response, StatusCode,
-    body::{Bytes, Incoming},
+    body::{Body, Bytes, Incoming},
     header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
 };
 use protocol::{
     Cause, Limits, Seq,
-    api::{Accepted, Failure, KEY_HEADER, LIMIT_HEADER, SEEN_HEADER},
+    api::{Accepted, Failure, KEY_HEADER, LIMIT_HEADER, OBJECT_LIMIT_HEADER, SEEN_HEADER},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::time::timeout;
@@ -31,6 +31,10 @@ pub(crate) const RETRY_PAUSE: Duration = Duration::from_millis(100);
 const RETRY_WINDOW: Duration = Duration::from_secs(10);
 
 type Outgoing = Request<Full<Bytes>>;
+
+/// A request's body, whole or as a stream.
+pub(crate) trait Content: Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static {}
+impl<T: Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'static> Content for T {}
 
 /// A connection to a gateway under one token. Clones share it. It always reads its own writes.
 #[derive(Clone)]
@@ -145,12 +149,21 @@ impl Client {
         Ok(request)
     }
 
-    pub(crate) async fn call<T: DeserializeOwned>(&self, request: Outgoing, patience: Duration) -> Result<T> {
+    pub(crate) async fn call<T: DeserializeOwned>(
+        &self,
+        request: Request<impl Content>,
+        patience: Duration,
+    ) -> Result<T> {
         self.parse(&self.body(self.respond(request, patience).await?).await?)
     }
 
     /// A successful response, whose body is still to be read.
-    pub(crate) async fn respond(&self, request: Outgoing, patience: Duration) -> Result<Response<Incoming>> {
+    pub(crate) async fn respond(
+        &self,
+        request: Request<impl Content>,
+        patience: Duration,
+    ) -> Result<Response<Incoming>> {
+        let request = request.map(|body| body.map_err(Into::into).boxed_unsync());
         let response = match timeout(patience, self.transport.send(request)).await.map_err(|late| self.broken(&late))? {
             Ok(response) => response,
             Err(error) if error.is_connect() => return Err(self.unreachable(&root_cause(&error))),
@@ -162,7 +175,7 @@ impl Client {
         }
     }
 
-    async fn body(&self, response: Response<Incoming>) -> Result<Bytes> {
+    pub(crate) async fn body(&self, response: Response<Incoming>) -> Result<Bytes> {
         let body = timeout(PATIENCE, response.into_body().collect()).await.map_err(|late| self.broken(&late))?;
         body.map(|body| body.to_bytes()).map_err(|error| self.broken(&error))
     }
@@ -199,8 +212,9 @@ pub(crate) fn to_json(value: &impl Serialize) -> Result<String> {
 
 /// The limits that a gateway's response states.
 pub(crate) fn limits(headers: &HeaderMap) -> Limits {
-    let stated = headers.get(LIMIT_HEADER).and_then(|limit| limit.to_str().ok()?.parse().ok());
-    stated.map_or_else(Limits::default, |command_bytes| Limits { command_bytes, ..Limits::default() })
+    let (stated, usual) = (|name| headers.get(name)?.to_str().ok()?.parse::<u64>().ok(), Limits::default());
+    let command_bytes = stated(LIMIT_HEADER).map_or(usual.command_bytes, |bytes| bytes as usize);
+    Limits { command_bytes, object_bytes: stated(OBJECT_LIMIT_HEADER).unwrap_or(usual.object_bytes), ..usual }
 }
 
 pub(crate) fn check_size(limits: &Limits, json: &str) -> Result<()> {

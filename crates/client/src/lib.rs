@@ -30,6 +30,8 @@ mod http;
 mod log;
 mod member;
 mod membership;
+mod memory;
+mod objects;
 mod pipeline;
 mod socket;
 mod status;
@@ -39,11 +41,11 @@ pub mod transcript;
 mod transport;
 
 pub use awareness::{Awareness, Observation, RUN};
-pub use coordination::in_parts;
 pub use http::Client;
 pub use log::Log;
+pub use objects::Download;
 pub use pipeline::{Pending, Pipeline};
-pub use protocol;
+pub use protocol::{self, in_parts};
 use protocol::{Cause, Refusal};
 pub use subscription::Subscription;
 

@@ -1,16 +1,22 @@
-//! A member's mail and memory.
+//! A member's mail.
 
 use std::time::Duration;
 
 use hyper::Method;
 use protocol::{
-    Draft, Hit, MarkShown, Recall, Remember, Seq, Unit,
-    api::{Accepted, Identity, Inbox, InboxQuery, Progress, Remembered},
+    Draft, Limits, MarkShown, Seq,
+    api::{Accepted, Identity, Inbox, InboxQuery, Progress},
 };
 
-use crate::{Client, Result, http::PATIENCE, new_key};
+use crate::{
+    Client, Result,
+    http::{PATIENCE, to_json},
+    new_key,
+};
 
 pub(crate) const MEMORY_PATIENCE: Duration = Duration::from_secs(90);
+/// Of text, however JSON escapes it.
+const FITS_ANY_COMMAND: usize = 128 << 10;
 const IDS_PER_REQUEST: usize = 10_000;
 
 impl Client {
@@ -18,7 +24,7 @@ impl Client {
         self.get("/v1/me", &()).await
     }
 
-    /// Sends a message, and gives its id once it is in the journal.
+    /// Sends a message, and gives its id once it is in the journal. A long text arrives as a preview and a reference.
     pub async fn send(&self, draft: &Draft) -> Result<Seq> {
         Ok(self.send_once(&new_key(), draft).await?.id)
     }
@@ -26,7 +32,15 @@ impl Client {
     /// Like [`Self::send`], but a repeat with the same key sends nothing and gets the first verdict, which also says
     /// if a recipient cannot be woken.
     pub async fn send_once(&self, key: &str, draft: &Draft) -> Result<Accepted> {
-        self.command("/v1/messages", key, draft).await
+        if draft.reference.is_some()
+            || draft.text.len() < FITS_ANY_COMMAND
+            || to_json(draft)?.len() <= Limits::default().command_bytes
+        {
+            return self.command("/v1/messages", key, draft).await;
+        }
+        let mut draft = draft.clone();
+        draft.reference = Some(self.put(std::mem::take(&mut draft.text)).await?.reference.to_string());
+        self.command("/v1/messages", key, &draft).await
     }
 
     pub async fn acknowledge(&self, id: Seq) -> Result<()> {
@@ -59,21 +73,5 @@ impl Client {
             self.command("/v1/inbox/shown", &new_key(), &MarkShown { ids: ids.to_vec() }).await?;
         }
         Ok(())
-    }
-
-    /// Stores units and gives their ids, once they can be found. If any is invalid, none is stored; after any other
-    /// failure it is safe to store them all again.
-    pub async fn remember(&self, units: Vec<Unit>) -> Result<Vec<i64>> {
-        units.iter().try_for_each(Unit::check)?;
-        let mut ids = Vec::new();
-        for batch in Remember::batches(units) {
-            ids.extend(self.post::<Remembered>("/v1/memory", &batch, MEMORY_PATIENCE).await?.ids);
-        }
-        Ok(ids)
-    }
-
-    /// The units nearest in meaning to `query`, nearest first.
-    pub async fn recall(&self, query: &str, limit: i32) -> Result<Vec<Hit>> {
-        self.post("/v1/memory/search", &Recall { query: query.into(), limit }, MEMORY_PATIENCE).await
     }
 }

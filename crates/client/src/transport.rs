@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use http_body_util::Full;
+use http_body_util::combinators::UnsyncBoxBody;
 use hyper::{Request, body::Bytes};
 use hyper_tls::HttpsConnector;
 use hyper_util::{
@@ -8,14 +8,16 @@ use hyper_util::{
     rt::TokioExecutor,
 };
 
+pub type Body = UnsyncBoxBody<Bytes, Box<dyn std::error::Error + Send + Sync>>;
+
 const CONNECT_PATIENCE: Duration = Duration::from_secs(5);
 
 /// A pool of HTTP connections. TLS is set up only for `https`: loading the system's certificates takes many times as
 /// long as a whole command.
 #[derive(Clone)]
 pub enum Transport {
-    Plain(Client<HttpConnector, Full<Bytes>>),
-    Tls(Client<HttpsConnector<HttpConnector>, Full<Bytes>>),
+    Plain(Client<HttpConnector, Body>),
+    Tls(Client<HttpsConnector<HttpConnector>, Body>),
 }
 
 impl Transport {
@@ -28,7 +30,7 @@ impl Transport {
         if tls { Self::Tls(pool.build(HttpsConnector::new_with_connector(tcp))) } else { Self::Plain(pool.build(tcp)) }
     }
 
-    pub fn send(&self, request: Request<Full<Bytes>>) -> ResponseFuture {
+    pub fn send(&self, request: Request<Body>) -> ResponseFuture {
         match self {
             Self::Plain(pool) => pool.request(request),
             Self::Tls(pool) => pool.request(request),

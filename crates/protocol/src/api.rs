@@ -2,13 +2,14 @@
 
 mod awareness;
 mod coordination;
+mod memory;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-pub use self::{awareness::*, coordination::*};
+pub use self::{awareness::*, coordination::*, memory::*};
 use crate::{
     Kind, Member, MemberKind, Message, Millis, Name, Notice, Refusal, Roster, Seq, Stage, Status, Verdict, words,
 };
@@ -128,9 +129,15 @@ pub struct Progress {
     pub notice: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Remembered {
-    pub ids: Vec<i64>,
+impl Progress {
+    pub fn line(&self) -> String {
+        let Self { member, stage, missing, notice } = self;
+        let missing = if *missing { ", and its answer is missing" } else { "" };
+        format!(
+            "{member}: {stage}{missing}{}\n",
+            notice.as_ref().map(|notice| format!(" ({notice})")).unwrap_or_default()
+        )
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, IntoParams)]

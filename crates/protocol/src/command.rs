@@ -72,6 +72,8 @@ pub struct Draft {
     /// With `expects`: how long until a reminder; if absent, the team's usual time.
     pub within_seconds: Option<i32>,
     pub part: Option<Part>,
+    /// The stored object that is its whole body. Through a gateway, leave the text empty, and it becomes the preview.
+    pub reference: Option<String>,
 }
 
 impl Draft {
@@ -90,6 +92,7 @@ impl Draft {
             if_version: None,
             within_seconds: None,
             part: None,
+            reference: None,
         }
     }
 

@@ -9,20 +9,25 @@ pub mod api;
 mod claim;
 mod command;
 mod control;
+mod encoded;
 mod journal;
 mod limits;
 mod mail;
 mod memory;
 mod name;
 mod operations;
+mod parts;
 mod policy;
 mod position;
 mod record;
+mod reference;
 mod roster;
 mod status;
 mod task;
+mod tensor;
 pub mod text;
 mod topics;
+mod unit;
 mod waiting;
 
 pub use activity::*;
@@ -30,19 +35,24 @@ pub use alert::*;
 pub use claim::*;
 pub use command::*;
 pub use control::*;
+pub use encoded::*;
 pub use journal::*;
 pub use limits::Limits;
 pub use mail::*;
 pub use memory::*;
 pub use name::{InvalidName, Name};
 pub use operations::*;
+pub use parts::in_parts;
 pub use policy::*;
 pub use position::Position;
 pub use record::{Record, SCHEMAS};
+pub use reference::Reference;
 pub use roster::*;
 pub use status::*;
 pub use task::*;
+pub use tensor::{Dtype, Tensor};
 pub use topics::{Source, Topics, directory_topic};
+pub use unit::*;
 pub use waiting::*;
 
 /// A journal entry's sequence number, from 1. A message's id is that of the entry that accepted it.
@@ -52,6 +62,7 @@ pub type Seq = i64;
 pub type Millis = i64;
 
 /// Declares an enum that is one lowercase word in Avro, in JSON and on the command line.
+#[macro_export]
 macro_rules! words {
     ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)+ }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -87,4 +98,3 @@ macro_rules! words {
         }
     };
 }
-pub(crate) use words;

@@ -7,11 +7,13 @@ pub struct Limits {
     pub json_depth: usize,
     /// Members in one team.
     pub members: usize,
+    /// The size of one stored object.
+    pub object_bytes: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { command_bytes: 1 << 20, json_depth: 64, members: 1000 }
+        Self { command_bytes: 1 << 20, json_depth: 64, members: 1000, object_bytes: 1 << 30 }
     }
 }
 
@@ -28,5 +30,9 @@ impl Limits {
     /// Why a command is refused for its size.
     pub fn too_large(&self) -> String {
         format!("the command is larger than max-command-bytes ({})", self.command_bytes)
+    }
+
+    pub fn object_too_large(&self) -> String {
+        format!("the object is larger than max-object-bytes ({})", self.object_bytes)
     }
 }

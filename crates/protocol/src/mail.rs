@@ -100,6 +100,8 @@ pub struct Message {
     pub alert: Option<AlertMark>,
     /// Whether it wakes an idle reader, where the router knows better than its kind.
     pub waking: Option<bool>,
+    /// The stored object that is its whole body, of which the text is a preview.
+    pub reference: Option<String>,
 }
 
 /// The place of a message in a long output.
@@ -123,7 +125,7 @@ impl Message {
     /// With nothing particular about it, and as yet no id or time.
     pub fn new(kind: Kind, verb: Verb, from: Name, to: Vec<Name>, text: String) -> Self {
         let (id, at, expects, reply_to, channel, event_type, target_agents, payload) = Default::default();
-        let (severity, alert_key, sequence, part, within_seconds, task, alert, waking) = Default::default();
+        let (severity, alert_key, sequence, part, within_seconds, task, alert, waking, reference) = Default::default();
         Self {
             id,
             kind,
@@ -146,6 +148,7 @@ impl Message {
             task,
             alert,
             waking,
+            reference,
         }
     }
 

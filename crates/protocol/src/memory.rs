@@ -1,11 +1,12 @@
-//! Requests to the team's memory, on their way through the encoder to the indexer, and the answers.
+//! What members ask of the team's memory, and the answers.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Cause, Millis, Name, Refusal,
-    text::{clip, phrase, quote},
+    Cause, Evidence, Hit, Millis, Name, Payload, Refusal, Unit, UnitId, Vectors,
+    unit::{check_json, check_storable},
+    words,
 };
 
 /// A record on a member's memory topic.
@@ -18,6 +19,8 @@ pub struct MemoryRequest {
     /// Sends the answer to the gateways instead of the member's own topic.
     #[serde(default)]
     pub via_gateway: bool,
+    /// For a recall: what to search with, instead of a query.
+    pub vectors: Option<Vectors>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -25,27 +28,37 @@ pub enum MemoryTask {
     Remember(Remember),
     Recall(Recall),
     Compare(Compare),
+    Reuse(Reuse),
+    Encode(Encode),
+    Tend(Tend),
 }
 
-/// Scores texts by their nearness to a query, and stores nothing. Each hit's id is its text's index.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Compare {
-    pub wanted: String,
-    pub candidates: Vec<String>,
-}
-
-impl Compare {
-    pub const MOST_CANDIDATES: usize = 256;
-    pub const LONGEST_CHARS: usize = 300;
-
-    fn check(&self) -> Result<(), Refusal> {
-        let is_long = |text: &String| text.chars().count() > Self::LONGEST_CHARS;
-        if self.candidates.len() > Self::MOST_CANDIDATES || self.candidates.iter().chain([&self.wanted]).any(is_long) {
-            let (most, longest) = (Self::MOST_CANDIDATES, Self::LONGEST_CHARS);
-            return Err(Cause::TooLarge.because(format!("at most {most} texts of {longest} characters are compared")));
-        }
-        Ok(())
+impl MemoryRequest {
+    pub fn new(key: impl Into<String>, task: MemoryTask) -> Self {
+        Self { key: key.into(), task, via_gateway: false, vectors: None }
     }
+
+    pub fn check(&self) -> Result<(), Refusal> {
+        match (&self.task, &self.vectors) {
+            (MemoryTask::Recall(recall), vectors) => recall.check(vectors.as_ref()),
+            (_, Some(_)) => Err(Cause::Invalid.because("only a recall takes vectors")),
+            (MemoryTask::Remember(remember), _) => remember.check(),
+            (MemoryTask::Compare(compare), _) => compare.check(),
+            (MemoryTask::Reuse(reuse), _) => reuse.check(),
+            (MemoryTask::Encode(encode), _) => check_text("text", &encode.text),
+            (MemoryTask::Tend(_), _) => Ok(()),
+        }
+    }
+}
+
+fn check_text(what: &str, text: &str) -> Result<(), Refusal> {
+    if text.trim().is_empty() {
+        return Err(Cause::Invalid.because(format!("the {what} is empty")));
+    }
+    if text.len() > Unit::LARGEST {
+        return Err(Cause::TooLarge.because(format!("a {what} holds at most {} bytes", Unit::LARGEST)));
+    }
+    Ok(())
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -53,76 +66,9 @@ pub struct Remember {
     pub units: Vec<Unit>,
 }
 
-/// One thing to remember.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Unit {
-    pub text: String,
-    #[serde(default)]
-    pub tags: Vec<String>,
-    /// The question that `text` answers.
-    pub question: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Recall {
-    pub query: String,
-    #[serde(default = "Recall::default_limit")]
-    pub limit: i32,
-}
-
-impl Recall {
-    pub const MOST_HITS: i32 = 100;
-    const LONGEST_QUERY: usize = 8 << 10;
-
-    pub fn default_limit() -> i32 {
-        5
-    }
-
-    fn check(&self) -> Result<(), Refusal> {
-        if self.query.trim().is_empty() {
-            return Err(Cause::Invalid.because("the query is empty"));
-        }
-        if self.query.len() > Self::LONGEST_QUERY {
-            return Err(Cause::TooLarge.because(format!("a query holds at most {} bytes", Self::LONGEST_QUERY)));
-        }
-        if !(1..=Self::MOST_HITS).contains(&self.limit) {
-            return Err(Cause::Invalid.because(format!("the limit must be from 1 to {}", Self::MOST_HITS)));
-        }
-        Ok(())
-    }
-}
-
-impl Unit {
-    const LARGEST: usize = 64 << 10;
-    const MOST_TAGS: usize = 64;
-
-    fn parts(&self) -> impl Iterator<Item = &String> {
-        [&self.text].into_iter().chain(&self.question).chain(&self.tags)
-    }
-
-    fn bytes(&self) -> usize {
-        self.parts().map(String::len).sum()
-    }
-
-    pub fn check(&self) -> Result<(), Refusal> {
-        if self.text.trim().is_empty() {
-            return Err(Cause::Invalid.because("the text to remember is empty"));
-        }
-        if self.bytes() > Self::LARGEST || self.tags.len() > Self::MOST_TAGS {
-            let (bytes, tags) = (Self::LARGEST, Self::MOST_TAGS);
-            return Err(Cause::TooLarge.because(format!("a memory unit holds at most {bytes} bytes and {tags} tags")));
-        }
-        // Postgres cannot store one in text.
-        if self.parts().any(|part| part.contains('\0')) {
-            return Err(Cause::Invalid.because("a memory unit cannot hold a NUL character"));
-        }
-        Ok(())
-    }
-}
-
 impl Remember {
     const MOST_UNITS: usize = 256;
-    const LARGEST: usize = 128 << 10;
+    pub const LARGEST: usize = 128 << 10;
 
     /// Packs units, in order, into as few requests as the limits on one request allow.
     pub fn batches(units: Vec<Unit>) -> Vec<Self> {
@@ -151,46 +97,138 @@ impl Remember {
     }
 }
 
-impl MemoryTask {
-    pub fn check(&self) -> Result<(), Refusal> {
-        match self {
-            Self::Remember(remember) => remember.check(),
-            Self::Recall(recall) => recall.check(),
-            Self::Compare(compare) => compare.check(),
+words! {
+    #[derive(Default)]
+    Mode {
+        /// Keywords, tags and meaning together.
+        #[default]
+        All = "all",
+        Keyword = "keyword",
+        Meaning = "meaning",
+        /// The query is one tag.
+        Tag = "tag",
+    }
+}
+
+/// A search. With no query and no handle, it lists the newest units that pass its filters.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Recall {
+    pub query: String,
+    pub limit: i32,
+    pub mode: Mode,
+    /// Only units with all of these.
+    pub tags: Vec<String>,
+    pub topic: Option<String>,
+    pub source: Option<Name>,
+    /// Only units from this time on, in milliseconds since the Unix epoch.
+    pub since: Option<Millis>,
+    /// Only units from before this time.
+    pub until: Option<Millis>,
+    /// The reference of an encoded text to search with, instead of a query. Only a gateway resolves it.
+    pub handle: Option<String>,
+}
+
+impl Default for Recall {
+    fn default() -> Self {
+        let (query, mode, tags, topic, source, since, until, handle) = Default::default();
+        Self { query, limit: Self::USUAL_LIMIT, mode, tags, topic, source, since, until, handle }
+    }
+}
+
+impl Recall {
+    pub const USUAL_LIMIT: i32 = 5;
+    pub const MOST_HITS: i32 = 100;
+    const LONGEST_QUERY: usize = 8 << 10;
+
+    pub fn new(query: impl Into<String>, limit: i32) -> Self {
+        Self { query: query.into(), limit, ..Self::default() }
+    }
+
+    fn check(&self, vectors: Option<&Vectors>) -> Result<(), Refusal> {
+        let texts = || [&self.query].into_iter().chain(&self.tags).chain(&self.topic);
+        if texts().map(|text| text.len().max(1)).sum::<usize>() > Self::LONGEST_QUERY {
+            return Err(Cause::TooLarge.because(format!("a query holds at most {} bytes", Self::LONGEST_QUERY)));
+        }
+        if !(1..=Self::MOST_HITS).contains(&self.limit) {
+            return Err(Cause::Invalid.because(format!("the limit must be from 1 to {}", Self::MOST_HITS)));
+        }
+        check_storable(texts())?;
+        match vectors {
+            None if self.handle.is_some() => Err(Cause::Invalid.because("on Kafka, send a handle's vectors")),
+            None => Ok(()),
+            Some(_) if !self.query.is_empty() || !matches!(self.mode, Mode::All | Mode::Meaning) => {
+                Err(Cause::Invalid.because("a handle is searched by meaning, and takes no query"))
+            }
+            Some(vectors) => vectors.check(),
         }
     }
 }
 
-/// A request with its vectors, from the encoder to the indexer.
+/// Asks for the stored answer to a question that means the same.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Reuse {
+    pub question: String,
+    /// JSON that must equal the unit's.
+    pub input: Option<Payload>,
+    /// Only units of this topic.
+    pub topic: Option<String>,
+}
+
+impl Reuse {
+    pub fn new(question: impl Into<String>) -> Self {
+        Self { question: question.into(), ..Self::default() }
+    }
+
+    fn check(&self) -> Result<(), Refusal> {
+        check_text("question", &self.question)?;
+        check_storable(self.topic.iter())?;
+        self.input.iter().try_for_each(|json| check_json(&json.0))
+    }
+}
+
+/// Asks for a text's vectors as a query, and stores no unit.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Encode {
+    pub text: String,
+}
+
+/// Scores texts by their nearness to a query, and stores nothing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Encoded {
-    pub member: Name,
-    pub at: Millis,
-    pub request: MemoryRequest,
-    /// A fingerprint of the model. Vectors of two models are never compared.
-    pub model: String,
-    pub dimension: i32,
-    /// One for each unit, or one for the query. Empty when refused.
-    pub embeddings: Vec<Embedding>,
-    pub refusal: Option<Refusal>,
+pub struct Compare {
+    pub wanted: String,
+    pub candidates: Vec<String>,
 }
 
-/// One text's vectors, one for each chunk of it, end to end as little-endian `f32`.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Embedding {
-    #[serde(with = "serde_bytes")]
-    pub bytes: Vec<u8>,
+impl Compare {
+    pub const MOST_CANDIDATES: usize = 256;
+    pub const LONGEST_CHARS: usize = 300;
+
+    fn check(&self) -> Result<(), Refusal> {
+        let is_long = |text: &String| text.chars().count() > Self::LONGEST_CHARS;
+        if self.candidates.len() > Self::MOST_CANDIDATES || self.candidates.iter().chain([&self.wanted]).any(is_long) {
+            let (most, longest) = (Self::MOST_CANDIDATES, Self::LONGEST_CHARS);
+            return Err(Cause::TooLarge.because(format!("at most {most} texts of {longest} characters are compared")));
+        }
+        Ok(())
+    }
 }
 
-impl Embedding {
-    pub fn push(&mut self, vector: &[f32]) {
-        self.bytes.extend(vector.iter().flat_map(|value| value.to_le_bytes()));
+words! {
+    Care {
+        Show = "show",
+        /// The sender's one vote on the unit, which replaces any earlier one.
+        Helpful = "helpful",
+        Wrong = "wrong",
+        Forget = "forget",
     }
+}
 
-    pub fn vectors(&self, dimension: usize) -> impl Iterator<Item = Vec<f32>> {
-        let floats = |vector: &[u8]| vector.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect();
-        self.bytes.chunks_exact(dimension * size_of::<f32>()).map(floats)
-    }
+/// Does something with one unit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tend {
+    pub unit: UnitId,
+    pub care: Care,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -198,32 +236,26 @@ pub struct MemoryAnswer {
     pub member: Name,
     pub key: String,
     /// The ids of remembered units, in the request's order.
-    pub ids: Vec<i64>,
-    /// What was recalled, nearest first.
+    pub ids: Vec<UnitId>,
+    /// What was recalled, best first; or the one unit that was reused, shown or voted on.
     pub hits: Vec<Hit>,
     pub refusal: Option<Refusal>,
+    /// What came near a question.
+    #[serde(default)]
+    pub evidence: Vec<Evidence>,
+    /// Each compared candidate's cosine.
+    #[serde(default)]
+    pub nearness: Vec<f32>,
+    /// Of an encoded text.
+    pub vectors: Option<Vectors>,
+    /// What forgetting a unit leaves behind.
+    pub notice: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Hit {
-    pub id: i64,
-    pub text: String,
-    pub tags: Vec<String>,
-    pub question: Option<String>,
-    /// Who first remembered it.
-    pub source: Name,
-    pub at: Millis,
-    /// Cosine similarity to the query.
-    pub score: f32,
-}
-
-impl Hit {
-    /// As a model or a terminal reads it, with at most `chars` of its text.
-    pub fn framed(&self, chars: usize) -> String {
-        const SHOWN_TAGS: usize = 8;
-        let Self { id, text, tags, source, score, .. } = self;
-        let tags: String = tags.iter().take(SHOWN_TAGS).map(|tag| format!(" {}", phrase(tag, chars.min(60)))).collect();
-        format!("[memory {id}, score {score:.2}] from {source}{tags}\n{}", quote(&clip(text, chars)))
+impl MemoryAnswer {
+    pub fn empty(member: Name, key: String) -> Self {
+        let (ids, hits, refusal, evidence, nearness, vectors, notice) = Default::default();
+        Self { member, key, ids, hits, refusal, evidence, nearness, vectors, notice }
     }
 }
 
@@ -233,8 +265,7 @@ mod tests {
 
     #[test]
     fn batches_keep_order_and_stay_within_the_limits() {
-        let unit = |index: usize| Unit { text: "x".repeat(1 + index % 7 * (index % 900) * 10), ..Unit::default() };
-        let units: Vec<_> = (0..2000).map(unit).collect();
+        let units: Vec<_> = (0..2000).map(|index| Unit::new("x".repeat(1 + index % 7 * (index % 900) * 10))).collect();
         let batches = Remember::batches(units.clone());
         assert!(batches.iter().all(|batch| batch.check().is_ok()));
         assert_eq!(batches.into_iter().flat_map(|batch| batch.units).collect::<Vec<_>>(), units);

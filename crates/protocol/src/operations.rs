@@ -17,6 +17,17 @@ pub struct Listing {
 pub struct ListedMember {
     pub name: Name,
     pub groups: Vec<Name>,
+    /// Its owners and those above it.
+    #[serde(default)]
+    pub in_charge: Vec<Name>,
+    /// Who else may see its status; if absent, everyone.
+    pub visible_to: Option<Vec<Name>>,
+}
+
+impl Listing {
+    pub fn member(&self, name: &Name) -> Option<&ListedMember> {
+        Some(&self.members[self.members.binary_search_by(|listed| listed.name.cmp(name)).ok()?])
+    }
 }
 
 /// A router's sign of life.

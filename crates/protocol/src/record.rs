@@ -37,6 +37,7 @@ records!(
     Status,
     Summary,
     MemoryRequest,
+    Capture,
     Encoded,
     MemoryAnswer,
     Listing,

@@ -31,6 +31,8 @@ pub struct TeamLimits {
     pub grace_seconds: i32,
     /// Repeats in a row at which a chain of answers is cut; 0 for never.
     pub loop_repeats: i32,
+    /// A body of more characters travels as a preview and a reference; 0 for none that fits a command.
+    pub inline_chars: i32,
 }
 
 impl Default for TeamLimits {
@@ -42,6 +44,7 @@ impl Default for TeamLimits {
             ask_seconds: 600,
             grace_seconds: 120,
             loop_repeats: 30,
+            inline_chars: 1000,
         }
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Millis, Name, Payload, Seq,
+    Millis, Name, Payload, Seq, UnitId,
     text::{clip, phrase, quote, some},
     words,
 };
@@ -54,6 +54,19 @@ pub struct NewTask {
     /// A human must approve it first. With neither an assignee nor a capability, the approval is all there is to it.
     #[serde(default)]
     pub gate: bool,
+    /// Has a gateway look in memory first, and fill in `remembered`.
+    #[serde(default)]
+    pub reuse: bool,
+    /// The task is then done at once, and goes to an agent only if that is rejected.
+    pub remembered: Option<KnownResult>,
+}
+
+/// A task's result as memory has it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct KnownResult {
+    pub unit: UnitId,
+    pub note: String,
+    pub output: Option<Payload>,
 }
 
 words! {

@@ -64,6 +64,11 @@ pub fn seconds(typed: &str) -> Result<i32, &'static str> {
     seconds.filter(|seconds| *seconds > 0).ok_or("expected a length of time such as 90s, 30m, 2h or 1d")
 }
 
+/// Whether it is Chinese, Japanese, Korean or Thai, in which spaces do not set words apart.
+pub fn is_unspaced(character: char) -> bool {
+    matches!(u32::from(character), 0x0e00..=0x0e7f | 0x3040..=0x30ff | 0x3400..=0x9fff | 0xac00..=0xd7af | 0xf900..=0xfaff | 0x20000..=0x3ffff)
+}
+
 fn is_one_of(text: &str, phrases: &[&str]) -> bool {
     let bare = text.trim_matches(|character: char| character.is_whitespace() || ".!。".contains(character));
     phrases.iter().any(|phrase| phrase.eq_ignore_ascii_case(bare))

@@ -100,6 +100,10 @@ impl Topics {
         self.named("summaries")
     }
 
+    pub fn captured(&self) -> String {
+        self.named("memory.captured")
+    }
+
     pub fn encoded(&self) -> String {
         self.named("memory.encoded")
     }

@@ -50,13 +50,13 @@ impl Cache {
 
     /// The prefix that holds Java, Maven, Postgres and ONNX Runtime.
     pub(crate) async fn programs(&self) -> Result<PathBuf> {
-        self.part("programs", conda::PINS, "Java, Maven, Postgres and ONNX Runtime", conda::install).await
+        self.part("programs", conda::PINS.0, "Java, Maven, Postgres and ONNX Runtime", conda::install).await
     }
 
     pub async fn kafka_jars(&self) -> Result<PathBuf> {
         let programs = self.programs().await?;
         let fetch = async |folder: &Path| jars::fetch(&programs, folder).await.and_then(|()| jars::PINS.verify(folder));
-        self.part("kafka", jars::PINS, "Kafka", fetch).await
+        self.part("kafka", jars::PINS.0, "Kafka", fetch).await
     }
 
     pub async fn onnx_runtime(&self) -> Result<PathBuf> {
@@ -65,19 +65,27 @@ impl Cache {
 
     /// The folder of all-MiniLM-L6-v2.
     pub async fn model(&self) -> Result<PathBuf> {
-        let fetch = async |folder: &Path| model::fetch(folder).await.and_then(|()| model::PINS.verify(folder));
-        self.part("model", model::PINS, model::NAME, fetch).await
+        let fetch = async |folder: &Path| model::fetch_default(folder).await.and_then(|()| model::PINS.verify(folder));
+        self.part("model", model::PINS.0, model::NAME, fetch).await
+    }
+
+    /// The folder of a model on the hub, as it was when first fetched.
+    pub async fn named_model(&self, name: &str) -> Result<PathBuf> {
+        if name == model::NAME {
+            return self.model().await;
+        }
+        self.part("hub", name, name, async |folder: &Path| model::fetch(name, folder).await).await
     }
 
     /// The folder of one part, fetched unless it is complete. Its name comes from its pins, so releases can share a cache.
     async fn part(
         &self,
         name: &str,
-        pins: Pins,
+        pins: &str,
         what: &str,
         fetch: impl AsyncFnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
-        let folder = self.root.join(format!("{name}-{}", hex::encode(&Sha256::digest(pins.0)[..6])));
+        let folder = self.root.join(format!("{name}-{}", hex::encode(&Sha256::digest(pins)[..6])));
         let complete = folder.join(".complete");
         if complete.exists() {
             return Ok(folder);
@@ -110,7 +118,7 @@ mod tests {
         let get = async |served: &str| {
             let fetch =
                 async |folder: &Path| fs::write(folder.join("greeting"), served).map(|()| PINS.verify(folder))?;
-            cache.part("test", PINS, "a greeting", fetch).await
+            cache.part("test", PINS.0, "a greeting", fetch).await
         };
         assert!(format!("{:#}", get("tampered").await.unwrap_err()).contains("not the pinned"));
         get("hello").await.unwrap();

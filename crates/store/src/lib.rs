@@ -1,15 +1,22 @@
-//! Everything that Sideband keeps in Postgres: the schema registry, snapshots, input positions and memory units.
+//! Everything that Sideband keeps in Postgres: the schema registry, snapshots, input positions, memory units and
+//! who may read which object; and the stored objects themselves.
 //!
 //! A team is named here by the root of its topics, so deployments with different prefixes can share a database.
 
+pub mod holds;
 mod memory;
+mod objects;
+mod peers;
 mod progress;
 mod registry;
 
-use std::time::Duration;
+use std::{fmt::Display, str::FromStr, time::Duration};
 
 use anyhow::{Context, Result};
-pub use memory::{Inventory, StoredVectors};
+pub use holds::{Holder, Sharing};
+pub use memory::{Author, NewUnit, Scope, Standing, StoredUnit};
+pub use objects::{Objects, Putter};
+pub use peers::Attendance;
 pub use registry::SchemaVersion;
 use sqlx::{PgPool, postgres::PgPoolOptions};
 
@@ -27,4 +34,9 @@ impl Store {
         sqlx::migrate!().run(&pool).await.context("cannot bring the Postgres tables up to date")?;
         Ok(Self { pool })
     }
+}
+
+/// A column of text as the name or word that it holds.
+fn parsed<T: FromStr<Err: Display>>(text: &str) -> sqlx::Result<T> {
+    text.parse().map_err(|error: T::Err| sqlx::Error::Decode(error.to_string().into()))
 }

@@ -72,6 +72,7 @@ pub fn parse(text: &str) -> Result<Vec<Planned>, String> {
             after: Vec::new(),
             priority: *priority,
             gate: *gate,
+            ..NewTask::default()
         };
         Planned { name: name.clone(), after: after.clone().unwrap_or_default(), task }
     };

@@ -1,6 +1,6 @@
 //! What a message must be like, whoever sends it.
 
-use protocol::{Cause, Draft, Expects, Limits, Payload, Refusal, Verb, text::clip};
+use protocol::{Cause, Draft, Expects, Limits, Payload, Reference, Refusal, Verb, text::clip};
 use serde::de::IgnoredAny;
 
 use crate::{
@@ -26,8 +26,9 @@ pub(crate) fn check(draft: &Draft, limits: &Limits) -> Result<(), Refusal> {
         return Err(Cause::Invalid.because("an alert has no parts"));
     }
     check_seconds(draft.within_seconds)?;
+    draft.reference.as_deref().map(str::parse::<Reference>).transpose()?;
     draft.alert_key.iter().try_for_each(|key| check_length("an alert's key", key, LONGEST_KEY))?;
-    if draft.text.trim().is_empty() && draft.payload.is_none() && draft.part.is_none() {
+    if draft.text.trim().is_empty() && draft.payload.is_none() && draft.part.is_none() && draft.reference.is_none() {
         return Err(Cause::Invalid.because("the message is empty"));
     }
     draft.event_type.iter().try_for_each(|event_type| check_event_word(event_type))?;

@@ -89,6 +89,7 @@ fn team_limits(entry: LimitsEntry) -> Result<TeamLimits, Invalid> {
         ask_seconds: within(entry.ask_seconds, usual.ask_seconds, 1..=604_800)?,
         grace_seconds: within(entry.grace_seconds, usual.grace_seconds, 0..=604_800)?,
         loop_repeats: within(entry.loop_repeats, usual.loop_repeats, 0..=100_000)?,
+        inline_chars: within(entry.inline_chars, usual.inline_chars, 0..=1_000_000)?,
     })
 }
 

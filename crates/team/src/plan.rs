@@ -94,6 +94,7 @@ impl Plan {
             (topics.board(), Retention::LatestPerKey),
             (topics.heartbeats(), Retention::Minutes),
             (topics.summaries(), Retention::LatestPerKey),
+            (topics.captured(), Retention::UntilHandled),
             (topics.encoded(), Retention::UntilHandled),
             (topics.gateway_answers(), Retention::Minutes),
         ];

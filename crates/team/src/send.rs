@@ -24,6 +24,7 @@ impl Decision<'_> {
             severity: draft.severity,
             alert_key: draft.alert_key,
             part: draft.part,
+            reference: draft.reference,
             within_seconds: draft.within_seconds,
             ..Message::new(route.kind, draft.verb, from.name.clone(), route.to, draft.text)
         };

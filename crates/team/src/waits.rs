@@ -19,6 +19,15 @@ pub(crate) const SETTLE: Millis = 500;
 const LONGEST_BLOCK: i32 = 3600;
 
 impl Team {
+    /// The waits in which `viewer`, or someone in its charge, is one of the two. The admin sees all.
+    pub fn waits_seen_by(&self, viewer: Option<&Member>, now: Millis) -> Vec<Wait> {
+        let is_its = |wait: &Wait| {
+            viewer
+                .is_none_or(|viewer| [&wait.waiter, &wait.awaited].iter().any(|party| self.is_in_charge(viewer, party)))
+        };
+        self.waits(now).into_iter().filter(is_its).collect()
+    }
+
     fn block_of(&self, member: &Name, now: Millis) -> Option<&Blocking> {
         self.blocks.get(member).filter(|block| now < block.until)
     }

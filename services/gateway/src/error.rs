@@ -22,11 +22,11 @@ impl From<Refusal> for ApiError {
     }
 }
 
-/// A failure of Kafka or Postgres. Its details are for the operator.
+/// A failure of Kafka, Postgres or the object store. Its details are for the operator.
 impl From<anyhow::Error> for ApiError {
     fn from(error: anyhow::Error) -> Self {
         tracing::error!(error = format!("{error:#}"), "a request failed");
-        unavailable("the gateway cannot reach Kafka or Postgres; its log has the cause")
+        unavailable("the gateway cannot reach Kafka, Postgres or the object store; its log has the cause")
     }
 }
 

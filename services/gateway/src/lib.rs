@@ -12,8 +12,11 @@ mod editing;
 mod error;
 mod extract;
 mod hearing;
+mod keeper;
 mod listening;
 mod matching;
+mod memory;
+mod objects;
 mod registry;
 mod routes;
 mod teams;
@@ -32,7 +35,7 @@ use axum::serve::ListenerExt;
 use bus::{Bus, Directory};
 use metrics_exporter_prometheus::PrometheusHandle;
 pub use registry::PATH as REGISTRY_PATH;
-use store::Store;
+use store::{Objects, Store};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -55,6 +58,7 @@ pub struct Settings {
 struct Gateway {
     settings: Settings,
     store: Store,
+    objects: Objects,
     metrics: PrometheusHandle,
     /// Empty at first: connecting needs the registry, which this gateway may be.
     bus: OnceLock<Bus>,
@@ -74,10 +78,12 @@ pub async fn run(
     listener: TcpListener,
     settings: Settings,
     store: Store,
+    objects: Objects,
     metrics: PrometheusHandle,
     stop: CancellationToken,
 ) -> Result<()> {
-    let gateway = Arc::new(Gateway { settings, store, metrics, bus: OnceLock::new(), teams: Teams::default() });
+    let gateway =
+        Arc::new(Gateway { settings, store, objects, metrics, bus: OnceLock::new(), teams: Teams::default() });
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let server =
         axum::serve(listener, routes::router(gateway.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());

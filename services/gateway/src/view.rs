@@ -10,6 +10,7 @@ use anyhow::Result;
 use bus::{Ack, Batch, Board, Journal, ListedTeam, Reader, Replica, Writer};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use protocol::{Cause, Cursor, Event, MemoryAnswer, Name, Record, Seq, Source, Verdict};
+use store::{Objects, Store};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, watch},
     time::timeout,
@@ -20,6 +21,7 @@ use crate::{
     Shared,
     attention::Attention,
     error::{ApiResult, unavailable},
+    keeper::Keeper,
     waiters::Waiters,
 };
 
@@ -33,6 +35,9 @@ const READINGS_EACH: usize = 16;
 pub struct View {
     pub team: ListedTeam,
     pub writer: Writer,
+    pub store: Store,
+    pub objects: Objects,
+    pub keeper: Keeper,
     pub verdicts: Waiters<Verdict>,
     pub answers: Waiters<MemoryAnswer>,
     /// Locks are taken in this order: the replica, the board, the attention.
@@ -62,6 +67,9 @@ pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
 
     let view = Arc::new(View {
         writer,
+        store: gateway.store.clone(),
+        objects: gateway.objects.clone(),
+        keeper: Keeper::new(replica.cursor.seq),
         verdicts: Waiters::new(),
         answers: Waiters::new(),
         board,
@@ -81,6 +89,7 @@ pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
         outcome = view.follow_journal(journal) => outcome,
         outcome = view.keep_fresh() => outcome,
         outcome = following => outcome,
+        never = view.keep() => never,
         outcome = view.keep_announcing() => outcome,
         outcome = for_each(answers, |answer: MemoryAnswer| view.pass_on(&answer)) => outcome,
     };
@@ -191,6 +200,7 @@ impl View {
         replica.apply(&batch);
         let access_changed = access_seq != replica.team.access_seq();
         drop(replica);
+        self.keeper.note(&batch.entries);
         self.cursor.send_replace(batch.cursor);
         metrics::counter!("sideband_gateway_entries_total").increment(batch.entries.len() as u64);
 

@@ -2,51 +2,81 @@
 //!
 //! Postgres is the source of truth. Qdrant is rebuilt from it when the two differ, and every hit is checked against it.
 
+mod catalog;
 mod index;
+mod keywords;
 mod memory;
+mod ranking;
+mod sameness;
+
+use std::time::Duration;
 
 use anyhow::Result;
 use bus::{Bus, Directory, ListedTeam, TRIM_INTERVAL, all_written};
 pub use index::Qdrant;
-use protocol::Encoded;
+use protocol::{Encoded, Job};
 use store::Store;
+use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 
 use crate::memory::Memory;
 
+const TICK: Duration = Duration::from_secs(1);
+/// Past this many, searches slow down enough to optimize without waiting for writes to pause.
+const MOST_UNOPTIMIZED: usize = 20_000;
+
 /// Indexes for every team until `stop`.
 pub async fn run(bus: Bus, store: Store, qdrant: Qdrant, stop: CancellationToken) -> Result<()> {
-    Directory::open(&bus).await?.serve("indexer", stop, move |team| index(team, store.clone(), qdrant.clone())).await
+    let index = move |team: ListedTeam| {
+        let (store, mut memory) = (store.clone(), Memory::new(team.clone(), store.clone(), qdrant.clone()));
+        // Also after an outage: the jobs since the saved position are done again, which mends what they left half done.
+        async move { serve(&team, &store, &mut memory).await.and(memory.close().await) }
+    };
+    Directory::open(&bus).await?.serve("indexer", stop, index).await
 }
 
-async fn index(team: ListedTeam, store: Store, qdrant: Qdrant) -> Result<()> {
+async fn serve(team: &ListedTeam, store: &Store, memory: &mut Memory) -> Result<()> {
     let (topics, writer) = (&team.topics, team.bus.writer()?);
     let topic = topics.encoded();
     let mut position = store.positions(topics).await?.remove(&topic).unwrap_or_default();
-    let mut requests = team.bus.reader::<Encoded>();
-    requests.resume([(topic.clone(), position)]).await?;
-    let mut memory = Memory::new(topics.clone(), store.clone(), qdrant);
-    let mut trims = tokio::time::interval(TRIM_INTERVAL);
+    let mut jobs = team.bus.reader::<Encoded>();
+    jobs.resume([(topic.clone(), position)]).await?;
+    let (mut ticks, mut trims) = (interval(TICK), interval(TRIM_INTERVAL));
+    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let (mut saved, mut acks, mut unoptimized) = (position, Vec::new(), 0);
     loop {
-        let batch = tokio::select! {
-            () = team.stop.cancelled() => return memory.close().await,
+        let is_stopping = tokio::select! {
+            () = team.stop.cancelled() => true,
+            _ = ticks.tick(), if saved != position || memory.unoptimized > 0 => false,
             _ = trims.tick() => {
-                team.bus.trim([(topic.clone(), position)]);
+                team.bus.trim([(topic.clone(), saved)]);
+                memory.sweep().await?;
                 continue;
             }
-            batch = requests.next() => batch?,
+            batch = jobs.next() => {
+                for read in batch? {
+                    position.pass(read.offset, read.timestamp);
+                    let encoded = read.trusted()?;
+                    let via_gateway = matches!(&encoded.job, Job::Asked(asked) if asked.request.via_gateway);
+                    let Some(answer) = memory.handle(encoded).await? else { continue };
+                    let destination = if via_gateway { topics.gateway_answers() } else { topics.memory_answers(&answer.member) };
+                    acks.push(writer.send(&destination, &answer)?);
+                    metrics::counter!("sideband_memory_requests_total").increment(1);
+                }
+                continue;
+            }
         };
-        let mut acks = Vec::new();
-        for read in batch {
-            position.pass(read.offset, read.timestamp);
-            let encoded = read.trusted()?;
-            let via_gateway = encoded.request.via_gateway;
-            let destination =
-                if via_gateway { topics.gateway_answers() } else { topics.memory_answers(&encoded.member) };
-            acks.push(writer.send(&destination, &memory.answer(encoded).await?)?);
-            metrics::counter!("sideband_memory_requests_total").increment(1);
+        all_written(std::mem::take(&mut acks)).await?;
+        if saved != position {
+            store.save_position(&topic, position).await?;
+            saved = position;
         }
-        all_written(acks).await?;
-        store.save_position(&topic, position).await?;
+        if is_stopping {
+            return Ok(());
+        }
+        if memory.unoptimized > 0 && (memory.unoptimized == unoptimized || memory.unoptimized > MOST_UNOPTIMIZED) {
+            memory.optimize();
+        }
+        unoptimized = memory.unoptimized;
     }
 }

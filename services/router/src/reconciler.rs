@@ -26,7 +26,12 @@ struct Goal {
 
 impl Goal {
     fn of(team: &ListedTeam, state: &Team) -> Arc<Self> {
-        let listed = |member: &Member| ListedMember { name: member.name.clone(), groups: member.groups.clone() };
+        let listed = |member: &Member| ListedMember {
+            name: member.name.clone(),
+            groups: member.groups.clone(),
+            in_charge: state.roster().above(member).map(|above| &above.name).chain(&member.owners).cloned().collect(),
+            visible_to: member.visible_to.clone(),
+        };
         let members = state.roster().members.iter().map(listed).collect();
         Arc::new(Self {
             plan: Plan::of_team(state, &team.topics),

@@ -60,8 +60,12 @@ async fn summarize(
             summaries.send_modify(|summaries| {
                 let summary = summaries.entry(member.clone()).or_insert_with(|| Summary::blank(member));
                 let before = rules::sighting(summary);
+                let known = step.as_ref().filter(|step| rules::may_teach(step)).map(|_| rules::lessons(summary));
                 let changed = rules::absorb(summary, step.as_ref(), input.position);
                 outcome = outgoing.add(summary, &before, changed, matches!(step, Some(Step::Heartbeat(_))));
+                if let (Ok(()), Some(known), true) = (&outcome, known, changed) {
+                    outcome = outgoing.capture(summary, &known);
+                }
                 if let (Some(wording), Some(step)) = (&mut wording, &step) {
                     wording.follow(&summary.status, step, changed);
                 }

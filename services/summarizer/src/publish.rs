@@ -4,10 +4,15 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use bus::{Ack, ListedTeam, Writer, all_written};
-use protocol::{Control, Name, Order, Sighting, Summary};
+use protocol::{Capture, Control, Name, Order, Sighting, Status, Summary, Unit, text::line};
 use tokio::sync::watch;
 
-use crate::{Summaries, rules};
+use crate::{
+    Summaries,
+    rules::{self, Lessons},
+};
+
+const TOPIC_CHARS: usize = 80;
 
 pub struct Outgoing<'a> {
     team: &'a ListedTeam,
@@ -47,6 +52,24 @@ impl<'a> Outgoing<'a> {
         Ok(())
     }
 
+    /// Sends to memory what a status has learnt beyond `known`, for those who may see that status.
+    pub fn capture(&mut self, summary: &Summary, known: &Lessons) -> Result<()> {
+        let Status { agent, current_goal, updated_at, version, .. } = &summary.status;
+        let listing = self.team.listing.borrow();
+        let Some(member) = listing.member(agent) else { return Ok(()) };
+        for (origin, text) in rules::lessons(summary).into_iter().filter(|lesson| !known.contains(lesson)) {
+            let unit = Unit {
+                tags: vec![origin.to_string()],
+                topic: (!current_goal.is_empty()).then(|| line(current_goal, TOPIC_CHARS)),
+                visible_to: member.visible_to.as_ref().map(|allowed| [&allowed[..], &member.in_charge].concat()),
+                ..Unit::new(text)
+            };
+            let capture = Capture { source: agent.clone(), at: *updated_at, origin, origin_id: *version, unit };
+            self.acks.push(self.writer.send(&self.team.topics.captured(), &capture)?);
+        }
+        Ok(())
+    }
+
     /// Writes the rest. A summary moves the position, so it goes only once all that came of it is stored.
     pub async fn finish(mut self, summaries: &watch::Sender<Summaries>) -> Result<()> {
         let (topics, writer) = (&self.team.topics, self.writer);
@@ -67,8 +90,7 @@ impl<'a> Outgoing<'a> {
 
     fn streams(&self, member: &Name) -> Vec<String> {
         let (listing, topics) = (self.team.listing.borrow(), &self.team.topics);
-        let listed = listing.members.binary_search_by(|listed| listed.name.cmp(member)).ok();
-        let groups = listed.iter().flat_map(|index| &listing.members[*index].groups);
+        let groups = listing.member(member).into_iter().flat_map(|listed| &listed.groups);
         groups
             .map(|group| topics.group_status(group))
             .chain([topics.agent_status(member), topics.all_status()])

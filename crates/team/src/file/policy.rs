@@ -172,6 +172,7 @@ impl Declared {
             after: Vec::new(),
             priority: entry.priority,
             gate: entry.gate,
+            ..NewTask::default()
         };
         let when = entry.when.as_ref().map_or("true".into(), |when| when.value.clone());
         Ok(Trigger { name: name(&entry.name)?, on: entry.on, when, actor, task })

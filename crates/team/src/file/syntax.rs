@@ -46,6 +46,7 @@ pub struct LimitsEntry {
     pub ask_seconds: Option<Spanned<i32>>,
     pub grace_seconds: Option<Spanned<i32>>,
     pub loop_repeats: Option<Spanned<i32>>,
+    pub inline_chars: Option<Spanned<i32>>,
 }
 
 impl File {

@@ -2,11 +2,14 @@
 
 use std::collections::{HashMap, hash_map::Entry};
 
-use protocol::{Cause, Member, Name, NewTask, Payload, Refusal, Seq, Task, TaskState, text::some};
+use protocol::{
+    Cause, Expects, KnownResult, Member, Message, Name, NewTask, Payload, Refusal, Seq, Task, TaskState, text::some,
+};
 
+use super::flow::named;
 use crate::{
     capabilities::check_input,
-    decision::{Decision, Outcome, check_length},
+    decision::{Decision, Outcome, check_length, word},
     draft::check_payload,
 };
 
@@ -16,11 +19,17 @@ pub(crate) const LONGEST_TEXT: usize = 64 << 10;
 
 impl Decision<'_> {
     pub(crate) fn add_task(&mut self, member: &Member, new: NewTask, generation: i32) -> Outcome {
-        let (team, NewTask { goal, assignee, capability, input, after, priority, gate }) = (self.team, new);
+        let (team, NewTask { goal, assignee, capability, input, after, priority, gate, reuse, remembered }) =
+            (self.team, new);
         if goal.trim().is_empty() {
             return Err(Cause::Invalid.because("the task has no goal"));
         }
         self.check_content("a task's goal", &goal, input.as_ref())?;
+        if (reuse || remembered.is_some()) && (gate || !after.is_empty()) {
+            return Err(
+                Cause::Invalid.because("a task with a gate, or after others, cannot take its result from memory")
+            );
+        }
         if team.tasks.open.len() >= MOST_OPEN {
             return Err(Cause::TooLarge.because(format!("a team has at most {MOST_OPEN} open tasks")));
         }
@@ -62,7 +71,18 @@ impl Decision<'_> {
             return Err(Cause::Forbidden
                 .because(format!("no human supervises or owns {}, so nobody could approve it", member.name)));
         }
-        self.place(task);
+        let Some(KnownResult { unit, note, output }) = remembered else {
+            self.place(task);
+            return Ok(());
+        };
+        self.check_content("a task's note", &note, output.as_ref())?;
+        let text = format!(
+            "Task {} is done from memory {unit}; `task accept {id}` accepts it, and `task reject {id}` gives it to an agent.",
+            named(&task)
+        );
+        let letter = Message { task: Some(id), expects: Expects::Ack, ..word(vec![member.name.clone()], text) };
+        self.record(Task { state: TaskState::Done, assignee: None, note, output, ..task });
+        self.send(letter);
         Ok(())
     }
 

@@ -68,6 +68,9 @@ impl Decision<'_> {
                     .into_iter()
                     .for_each(|letter| self.send(Message { waking: Some(!change.note.is_empty()), ..letter }));
             }
+            (TaskStep::Reject, TaskState::Done) if task.assignee.is_none() => {
+                self.place(Task { note: change.note.clone(), output: None, ..task.clone() })
+            }
             (TaskStep::Reject, TaskState::Done) => {
                 let letter = tell(format!("Task {} is not accepted yet, and is yours again.", named(&task)));
                 self.record(Task { state: TaskState::Assigned, note: change.note.clone(), ..task.clone() });

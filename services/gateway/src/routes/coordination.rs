@@ -1,14 +1,13 @@
 //! Claims, tasks, alerts and capabilities: any command about them, their lists, and waiting for one.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use axum::{Json, extract::State};
 use protocol::{
-    Action, Alert, Cause, Claim, Member, Refusal, Seq, Task, Wait,
-    api::{Accepted, Awaited, Behind, Edits, ListQuery, Offer, Settlement, TeamQuery, WaitQuery},
+    Action, Alert, Claim, Member, Refusal, Seq, Task, Wait,
+    api::{Accepted, Awaited, Behind, Edits, ListQuery, Offer, TeamQuery, WaitQuery},
 };
 use team::Team;
-use tokio::time::{Instant, sleep, timeout_at};
 
 use crate::{
     Gateway, Shared,
@@ -16,10 +15,6 @@ use crate::{
     error::ApiResult,
     extract::{Body, Key, Path, Query},
 };
-
-/// Between two looks at what is awaited, however fast the journal grows.
-const LOOK_PAUSE: Duration = Duration::from_millis(20);
-const RECHECK: Duration = Duration::from_secs(1);
 
 /// Carries out any of a member's commands, and returns once it is in the journal.
 #[utoipa::path(
@@ -115,40 +110,11 @@ pub async fn waits(
     caller: Caller,
     Query(query): Query<TeamQuery>,
 ) -> ApiResult<Json<Vec<Wait>>> {
-    look(&gateway, caller, query.team, |team, me| {
-        let is_mine = |wait: &Wait| {
-            me.is_none_or(|me| team.is_in_charge(me, &wait.waiter) || team.is_in_charge(me, &wait.awaited))
-        };
-        Ok(team.waits(bus::now()).into_iter().filter(is_mine).collect())
-    })
-    .await
+    look(&gateway, caller, query.team, |team, me| Ok(team.waits_seen_by(me, bus::now()))).await
 }
 
 /// Blocks until my ask is answered, my claim granted or a task finished. Meanwhile it counts as a wait.
 #[utoipa::path(post, path = "/v1/waits/{id}", params(("id" = i64, Path), WaitQuery), responses((status = OK, body = Awaited)))]
 pub async fn wait(session: Session, Path(id): Path<Seq>, Query(query): Query<WaitQuery>) -> ApiResult<Json<Awaited>> {
-    let wait = Some(query.wait.unwrap_or(0.0)).filter(|wait| (0.0..=WaitQuery::LONGEST).contains(wait));
-    let wait =
-        wait.ok_or_else(|| Cause::Invalid.because(format!("wait must be 0 to {} seconds", WaitQuery::LONGEST)))?;
-    let (deadline, mut progress, mut blocked) =
-        (Instant::now() + Duration::from_secs_f64(wait), session.view.progress(), None);
-    loop {
-        let awaited = {
-            let team = &session.view.replica().team;
-            team.awaited(team.member(&session.member)?, id, bus::now())?
-        };
-        if awaited.settlement != Settlement::Open {
-            return Ok(Json(awaited));
-        }
-        if deadline <= Instant::now() {
-            blocked.into_iter().for_each(crate::blocking::Blocked::run_out);
-            return Ok(Json(awaited));
-        }
-        if blocked.is_none() && !session.read_only {
-            blocked = Some(session.block(Some(id), Duration::from_secs_f64(wait))?);
-        }
-        sleep(LOOK_PAUSE).await;
-        let _ = timeout_at(deadline.min(Instant::now() + RECHECK), progress.changed()).await;
-        session.verify()?;
-    }
+    session.wait(id, query.wait.unwrap_or(0.0)).await.map(Json)
 }

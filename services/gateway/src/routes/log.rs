@@ -33,12 +33,12 @@ const CAUSES_PATIENCE: Duration = Duration::from_secs(25);
 )]
 pub async fn read(State(gateway): State<Shared>, caller: Caller, Query(query): Query<LogQuery>) -> ApiResult<Response> {
     let view = caller.view(&gateway, query.team.as_ref()).await?;
-    let permit = view.start_reading(caller.member())?;
     if let Some(id) = query.why {
-        let chain = view.hear_from("broker", CAUSES_PATIENCE, causes(&view, id)).await??;
-        let chunk = to_json_lines(&view, caller.member(), chain.iter().flat_map(lines).collect())?;
-        return Ok(([(CONTENT_TYPE, JSON_LINES)], chunk).into_response());
+        return Ok(
+            ([(CONTENT_TYPE, JSON_LINES)], to_json_lines(why(&view, caller.member(), id).await?)?).into_response()
+        );
     }
+    let permit = view.start_reading(caller.member())?;
     let after = query.after.unwrap_or(0).max(query.id.map_or(0, |id| id.saturating_sub(1)));
     let (start, now) = {
         let replica = view.replica();
@@ -87,12 +87,18 @@ impl Reading {
         };
 
         let entries = batch.entries.iter().filter(|entry| self.after < entry.seq && entry.seq <= self.last);
-        to_json_lines(&self.view, viewer, entries.flat_map(lines).filter(|line| matches(&self.query, line)).collect())
-            .map(Some)
+        let lines = entries.flat_map(lines).filter(|line| matches(&self.query, line)).collect();
+        to_json_lines(visible(&self.view, viewer, lines)?).map(Some)
     }
 }
 
-/// An entry and those that led to it, oldest first.
+/// What `viewer` may see of an entry and of those that led to it, oldest first.
+pub async fn why(view: &View, viewer: Option<&Name>, id: Seq) -> ApiResult<Vec<LogLine>> {
+    let _permit = view.start_reading(viewer)?;
+    let chain = view.hear_from("broker", CAUSES_PATIENCE, causes(view, id)).await??;
+    visible(view, viewer, chain.iter().flat_map(lines).collect())
+}
+
 async fn causes(view: &View, id: Seq) -> anyhow::Result<Vec<Entry>> {
     let (mut chain, mut wanted) = (Vec::new(), Some(id).filter(|id| (1..=view.replica().cursor.seq).contains(id)));
     // Each stretch of the journal is read twice, for its causes and for the chain, so that it is never held whole.
@@ -120,13 +126,16 @@ async fn read_up_to(view: &View, last: Seq, mut handle: impl FnMut(Entry)) -> an
     Ok(())
 }
 
-/// Only the lines that `viewer` may see.
-fn to_json_lines(view: &View, viewer: Option<&Name>, mut lines: Vec<LogLine>) -> ApiResult<Vec<u8>> {
+fn visible(view: &View, viewer: Option<&Name>, mut lines: Vec<LogLine>) -> ApiResult<Vec<LogLine>> {
     if let Some(viewer) = viewer {
         let team = &view.replica().team;
         let viewer = team.member(viewer)?;
         lines.retain(|line| is_visible(team, viewer, line));
     }
+    Ok(lines)
+}
+
+fn to_json_lines(lines: Vec<LogLine>) -> ApiResult<Vec<u8>> {
     let mut chunk = Vec::new();
     for line in lines {
         serde_json::to_writer(&mut chunk, &line).map_err(anyhow::Error::from)?;

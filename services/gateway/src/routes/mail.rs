@@ -42,6 +42,11 @@ impl Session {
             matched = Some(format!("The nearest capability is {}", phrase(&name, 128)));
             task.capability = Some(name);
         }
+        match &mut action {
+            Action::AddTask(task) if task.reuse => task.remembered = self.known_result(task).await,
+            Action::Send(draft) => self.shorten(draft).await?,
+            _ => {}
+        }
         let verdict = self.submit(&Command { key, action })?.answer();
         let mut accepted = Accepted::try_from(self.view.hear_from("router", VERDICT_PATIENCE, verdict).await?)?;
         accepted.notice = matched.into_iter().chain(accepted.notice).reduce(|all, more| format!("{all}. {more}"));

@@ -6,11 +6,12 @@ mod coordination;
 mod feed;
 mod health;
 mod inbox;
-mod log;
+pub mod log;
 mod mail;
 mod mcp;
 mod members;
-pub mod memory;
+mod memory;
+mod objects;
 mod status;
 mod stream;
 mod webhooks;
@@ -24,8 +25,8 @@ use axum::{
     routing::{any, get},
 };
 use protocol::{
-    Cause, Command,
-    api::{Failure, LIMIT_HEADER, ServerFrame},
+    Cause, Command, Limits,
+    api::{Failure, LIMIT_HEADER, OBJECT_LIMIT_HEADER, ServerFrame},
 };
 use utoipa::{
     OpenApi,
@@ -84,6 +85,13 @@ pub fn router(gateway: Shared) -> Router {
         .routes(routes!(members::retire))
         .routes(routes!(memory::remember))
         .routes(routes!(memory::recall))
+        .routes(routes!(memory::reuse))
+        .routes(routes!(memory::encode))
+        .routes(routes!(memory::show))
+        .routes(routes!(memory::rate))
+        .routes(routes!(memory::forget))
+        .routes(routes!(objects::put))
+        .routes(routes!(objects::get))
         .routes(routes!(log::read))
         .routes(routes!(admin::apply))
         .routes(routes!(admin::issue))
@@ -95,7 +103,8 @@ pub fn router(gateway: Shared) -> Router {
     if gateway.settings.serves_registry {
         router = router.nest(registry::PATH, registry::router());
     }
-    let (api, limit) = (Json(completed(api)), gateway.settings.bus.limits.command_bytes);
+    let (api, Limits { command_bytes, object_bytes, .. }) = (Json(completed(api)), gateway.settings.bus.limits);
+    let limits = [(LIMIT_HEADER, command_bytes as u64), (OBJECT_LIMIT_HEADER, object_bytes)];
     router
         .route("/openapi.json", get(async move || api))
         .route("/join", get(members::explain))
@@ -105,8 +114,8 @@ pub fn router(gateway: Shared) -> Router {
             let refusal = ApiError(Cause::Invalid.because(format!("this route does not take {method}")));
             (StatusCode::METHOD_NOT_ALLOWED, refusal)
         })
-        .layer(DefaultBodyLimit::max(limit))
-        .layer(middleware::map_response(move |response: Response| async move { ([(LIMIT_HEADER, limit)], response) }))
+        .layer(DefaultBodyLimit::max(command_bytes))
+        .layer(middleware::map_response(move |response: Response| async move { (limits, response) }))
         .layer(middleware::from_fn(count))
         .with_state(gateway)
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use axum::{
+    body::Bytes,
     extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code, rejection::WebSocketUpgradeRejection},
     response::Response,
 };
@@ -12,7 +13,7 @@ use futures::{
     stream::FuturesOrdered,
 };
 use protocol::{
-    Cause, Command, Refusal, Seq,
+    Action, Cause, Command, Refusal, Seq,
     api::{Accepted, PING_INTERVAL, ServerFrame, StreamQuery},
     text::clip,
 };
@@ -22,7 +23,7 @@ use tokio::time::{Instant, interval_at};
 use super::{feed::Feed, mail::VERDICT_PATIENCE};
 use crate::{
     auth::Session,
-    error::{ApiError, ApiResult, unavailable},
+    error::{ApiResult, unavailable},
     extract::{Query, strict_json},
 };
 
@@ -30,6 +31,7 @@ use crate::{
 const MOST_PENDING: usize = 2048;
 /// Frames handled at once, in either direction.
 const BATCH: usize = 256;
+const STORED_AT_ONCE: usize = 16;
 /// A client that takes nothing for this long is dropped. It resumes from its cursor.
 const SEND_PATIENCE: Duration = Duration::from_secs(60);
 
@@ -79,10 +81,7 @@ impl Stream {
                 frames = incoming.next(), if self.pending.len() < MOST_PENDING => {
                     let Some(frames) = frames else { return Ok(()) };
                     self.session.verify()?;
-                    for frame in frames {
-                        let Ok(frame) = frame else { return Err(Cause::Unreadable.because("bad frame").into()) };
-                        self.accept(frame)?;
-                    }
+                    self.accept(frames).await?;
                     continue;
                 }
                 Some(verdict) = self.pending.next() => {
@@ -117,20 +116,26 @@ impl Stream {
         }
     }
 
-    /// Fails if the command could not be queued: going on would let later ones overtake it.
-    fn accept(&mut self, frame: Message) -> ApiResult<()> {
-        if !matches!(frame, Message::Text(_) | Message::Binary(_)) {
-            return Ok(());
+    /// Fails if a command could not be queued: going on would let later ones overtake it.
+    async fn accept(&mut self, frames: Vec<Result<Message, axum::Error>>) -> ApiResult<()> {
+        let is_broken = frames.iter().any(Result::is_err);
+        let frames = frames
+            .into_iter()
+            .map_while(Result::ok)
+            .filter(|frame| matches!(frame, Message::Text(_) | Message::Binary(_)));
+        // Long bodies are stored side by side, and submitted in order.
+        let mut commands = futures::stream::iter(Vec::from_iter(frames))
+            .map(|frame| prepare(&self.session, frame.into_data()))
+            .buffered(STORED_AT_ONCE);
+        while let Some((json, command)) = commands.next().await {
+            let answer = match command.and_then(|command| Ok((self.session.submit(&command)?, command.key))) {
+                Ok((verdict, key)) => verdict.answer().map(|verdict| answer(key, verdict.try_into())).boxed(),
+                Err(error) if error.0.code == Cause::Unavailable => return Err(error),
+                Err(error) => std::future::ready(answer(key_of(&json), Err(error.0))).boxed(),
+            };
+            self.pending.push_back(answer);
         }
-        let json = frame.into_data();
-        let submitted = strict_json::<Command>(&json).map_err(ApiError);
-        let answer = match submitted.and_then(|command| Ok((self.session.submit(&command)?, command.key))) {
-            Ok((verdict, key)) => verdict.answer().map(|verdict| answer(key, verdict.try_into())).boxed(),
-            Err(error) if error.0.code == Cause::Unavailable => return Err(error),
-            Err(error) => std::future::ready(answer(key_of(&json), Err(error.0))).boxed(),
-        };
-        self.pending.push_back(answer);
-        Ok(())
+        if is_broken { Err(Cause::Unreadable.because("bad frame").into()) } else { Ok(()) }
     }
 
     fn mail(&mut self) -> Vec<Message> {
@@ -142,6 +147,21 @@ impl Stream {
         *cursor = mail.last().map_or(*cursor, |message| message.id);
         mail.into_iter().map(ServerFrame::Message).map(text).collect()
     }
+}
+
+async fn prepare(session: &Session, json: Bytes) -> (Bytes, ApiResult<Command>) {
+    let command = async {
+        let (mut command, limits) = (strict_json::<Command>(&json)?, session.view.team.bus.settings().limits);
+        if let Action::Send(draft) = &mut command.action
+            && draft.text.len() <= limits.command_bytes
+            && session.may_shorten(draft)
+        {
+            Box::pin(session.shorten(draft)).await?;
+        }
+        Ok(command)
+    };
+    let command = command.await;
+    (json, command)
 }
 
 fn answer(key: String, verdict: Result<Accepted, Refusal>) -> ServerFrame {

@@ -1,103 +1,36 @@
 //! Carrying a tool call out. Each is a thin way to what the other routes do.
 
 use protocol::{
-    Acknowledge, Action, Cause, Draft, Expects, Hit, MemoryTask, Payload, Recall, Refusal, Remember, Seq, Severity,
-    Status, StatusUpdate, Step, Subscribe, Tier, Unit, Verb,
+    Acknowledge, Action, Cause, Draft, Expects, Status, StatusUpdate, Step, Subscribe, Tier, Verb,
     api::{Heard, HistoryQuery, Moment},
-    text::{clip, phrase, span},
+    in_parts,
+    text::{phrase, span},
 };
-use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use super::{TOOLS, Type, coordinate::Coordinating};
-use crate::{
-    auth::Session,
-    context::{brief, tokens},
-    error::ApiResult,
-    extract::Key,
-    routes::memory::ask,
-};
+use super::arguments::{Arguments, definition, parse};
+use crate::{auth::Session, context::brief, error::ApiResult, extract::Key};
 
 const HISTORY: usize = 15;
-const RECALL_BUDGET: usize = 1500;
-
-/// The arguments of all tools. Which a tool takes is checked against its definition.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Arguments {
-    pub text: String,
-    to: Option<Recipients>,
-    ask: bool,
-    if_version: Option<i64>,
-    pub id: Option<Seq>,
-    payload: Option<Value>,
-    key: Option<String>,
-    #[serde(flatten)]
-    pub coordinating: Coordinating,
-    channel: String,
-    r#type: Option<String>,
-    severity: Option<Severity>,
-    goal: Option<String>,
-    progress: Option<String>,
-    blocker: Option<String>,
-    finding: Option<String>,
-    agent: String,
-    pub name: String,
-    tier: Option<String>,
-    query: String,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "`to` takes names")]
-enum Recipients {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl Arguments {
-    pub fn recipients(&mut self) -> Vec<String> {
-        match self.to.take() {
-            Some(Recipients::One(name)) => vec![name],
-            Some(Recipients::Many(names)) => names,
-            None => Vec::new(),
-        }
-    }
-}
-
-fn parse(tool: &str, mut given: Map<String, Value>) -> Result<Arguments, Refusal> {
-    let definition = TOOLS.iter().find(|definition| definition.name == tool);
-    let definition =
-        definition.ok_or_else(|| Cause::NotFound.because(format!("there is no tool named {}", phrase(tool, 80))))?;
-    let names = || definition.parameters.iter().map(|(name, _)| *name);
-    let takes = format!("{tool} takes ({})", names().collect::<Vec<_>>().join(", "));
-    given.retain(|_, value| !value.is_null());
-    if let Some(unknown) = given.keys().find(|key| !names().any(|name| name.trim_end_matches('?') == *key)) {
-        return Err(Cause::Invalid.because(format!("{takes}, not {}", phrase(unknown, 80))));
-    }
-    if let Some(missing) = names().find(|name| !name.ends_with('?') && !given.contains_key(*name)) {
-        return Err(Cause::Invalid.because(format!("{takes}; {missing} is missing")));
-    }
-    // Models often put a number in quotes.
-    for (name, _) in definition.parameters.iter().filter(|(_, kind)| matches!(kind, Type::Number)) {
-        if let Some(value) = given.get_mut(name.trim_end_matches('?'))
-            && let Some(number) = value.as_str().and_then(|text| text.trim().parse::<i64>().ok())
-        {
-            *value = number.into();
-        }
-    }
-    serde_json::from_value(given.into())
-        .map_err(|error| Cause::Invalid.because(format!("{takes}: {}", clip(&error.to_string(), 200))))
-}
 
 impl Session {
     /// What the model is told. The ids are to be marked as shown once it has been.
     pub async fn call_tool(&self, tool: &str, arguments: Map<String, Value>) -> ApiResult<Heard> {
         let mut arguments = parse(tool, arguments)?;
+        if tool == "more" {
+            return match arguments.arguments {
+                Some(inner) => Box::pin(self.call_tool(&arguments.tool, inner)).await,
+                None => Ok(Heard { text: definition(&arguments.tool)?.explain(), ..Heard::default() }),
+            };
+        }
         if !["inbox", "reply", "consult"].contains(&tool) {
             let team = &self.view.replica().team;
             team.check_unpaused(team.member(&self.member)?)?;
         }
         if let Some(text) = self.coordinate(tool, &mut arguments).await? {
+            return Ok(Heard { text, ..Heard::default() });
+        }
+        if let Some(text) = self.use_memory(tool, &mut arguments).await? {
             return Ok(Heard { text, ..Heard::default() });
         }
         let act = async |action| self.command(Key(Key::fresh()), action).await.map(|accepted| accepted.0);
@@ -132,31 +65,44 @@ impl Session {
                 let tier = tier.map_err(|expected| Cause::Invalid.because(format!("tier: {expected}, off")))?;
                 act(Action::Watch(Subscribe { target: arguments.name, tier })).await.map(|_| "Done.".into())?
             }
-            "remember" => {
-                self.check_may_write()?;
-                let units = vec![Unit { text: arguments.text, ..Unit::default() }];
-                format!("Remembered as {}.", ask(self, MemoryTask::Remember(Remember { units })).await?.ids[0])
-            }
-            "recall" => {
-                let recall = Recall { query: arguments.query, limit: Recall::default_limit() };
-                recalled(&ask(self, MemoryTask::Recall(recall)).await?.hits)
-            }
-            verb => {
-                act(Action::Send(draft(verb.parse().expect("the other tools are verbs"), arguments))).await?.as_sent()
-            }
+            verb => self.send(verb.parse().expect("the other tools are verbs"), arguments).await?,
         };
         Ok(Heard { text: if text.is_empty() { "Nothing yet.".into() } else { text }, ..Heard::default() })
+    }
+
+    async fn send(&self, verb: Verb, mut arguments: Arguments) -> ApiResult<String> {
+        let (summary, only) = (arguments.summary.take(), arguments.part);
+        let whole = draft(verb, arguments);
+        let drafts = match summary {
+            Some(text) => in_parts(&whole.text.clone(), Draft { text, ..whole }),
+            None => vec![whole],
+        };
+        let mut last = None;
+        for draft in drafts
+            .into_iter()
+            .filter(|draft| only.is_none() || draft.part.as_ref().is_some_and(|part| part.number == only))
+        {
+            last = Some(self.command(Key(Key::fresh()), Action::Send(draft)).await?);
+        }
+        Ok(last.ok_or_else(|| Cause::Invalid.because("the text, with a summary, has no such part"))?.as_sent())
     }
 }
 
 fn draft(verb: Verb, mut arguments: Arguments) -> Draft {
-    let to = arguments.recipients();
-    let Arguments { text, ask, if_version, id, channel, r#type, severity, payload, key, .. } = arguments;
+    let (to, payload) = (arguments.recipients(), arguments.json());
+    let Arguments { text, ask, ack, seconds, if_version, id, channel, r#type, severity, key, .. } = arguments;
     Draft {
         to,
-        payload: payload.map(|json| Payload(json.to_string())),
+        payload,
         alert_key: key,
-        expects: if ask { Expects::Reply } else { Expects::Nothing },
+        expects: if ask {
+            Expects::Reply
+        } else if ack {
+            Expects::Ack
+        } else {
+            Expects::Nothing
+        },
+        within_seconds: seconds,
         reply_to: id,
         channel: (verb == Verb::Post).then_some(channel),
         event_type: r#type,
@@ -173,14 +119,4 @@ fn past(status: &Status) -> String {
         span(bus::now() - updated_at),
         phrase(status.headline(), 160)
     )
-}
-
-/// Each hit gets an equal share of the budget.
-fn recalled(hits: &[Hit]) -> String {
-    let share = RECALL_BUDGET / hits.len().max(1);
-    let fitted = |hit: &Hit| {
-        let mut attempts = std::iter::successors(Some(share * 3), |chars| (*chars > 1).then_some(chars * 3 / 4));
-        attempts.find_map(|chars| Some(hit.framed(chars)).filter(|framed| tokens(framed) <= share))
-    };
-    hits.iter().filter_map(fitted).collect()
 }

@@ -1,5 +1,6 @@
 //! How one step of activity changes a status. No clock and no model: the time is that at which Kafka stored the step.
 
+mod lessons;
 mod life;
 mod plan;
 mod stated;
@@ -8,6 +9,7 @@ mod tests;
 mod tools;
 mod words;
 
+pub use lessons::{Lessons, lessons, may_teach};
 pub use life::{next_timeout, sighting};
 use protocol::{
     Finish, Gist, Life, Millis, Position, Presence, Status, StatusField as Field, Step, Summary, Tier, Work,
