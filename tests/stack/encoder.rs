@@ -8,7 +8,7 @@ use protocol::Unit;
 
 use crate::{TEAM, column};
 
-const FACTS: [&str; 3] = ["Deploys stop on Friday.", "The logo is green.", "A zebra is the mascot."];
+const FACTS: [&str; 3] = ["Work stops on Friday.", "The logo is green.", "A zebra is the mascot."];
 
 /// A protobuf field of bytes.
 fn field(tag: u8, parts: &[&[u8]]) -> Vec<u8> {

@@ -155,10 +155,7 @@ async fn gateways_share_one_s3_bucket_and_refuse_an_object_past_the_limit() {
     let reference = put(&team, "api", content.as_bytes());
     team.cli("api", &["report", &reference]).ok();
     team.cli("api", &["put", &stack.write("large", content.clone() + "!")]).refused("max-object-bytes (10000000)");
-    assert!(
-        String::from_utf8_lossy(&team.cli("api", &["put", "-"]).fed(lines(1_100_000).as_bytes()).stderr)
-            .contains("max-object-bytes")
-    );
+    team.cli("api", &["put", "/dev/zero"]).refused("max-object-bytes");
 
     let _gateway =
         Process::spawn(stack.admin(&["serve", "gateway", "--listen", &format!("127.0.0.1:{second}")]).envs(aws));
