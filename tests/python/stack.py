@@ -6,12 +6,14 @@ import socket
 import subprocess
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
-from sideband import AsyncClient, Client, Summarize
+import pytest
+
+from sideband import AsyncClient, Client, SidebandError, Summarize
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 # Only how long a broken test takes to fail.
@@ -31,6 +33,13 @@ def eventually(condition: Callable[[], object]) -> None:
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+
+
+@contextmanager
+def refused(code: str, words: str | None = None) -> Iterator[None]:
+    with pytest.raises(SidebandError, match=words) as refusal:
+        yield
+    assert refusal.value.code == code
 
 
 def free_port() -> int:
@@ -85,8 +94,8 @@ class Gateway:
         self._stack, self._port = stack, free_port()
         self.url = f"http://127.0.0.1:{self._port}"
 
-    def start(self) -> None:
-        options = ["--dir", self._stack.folder, "--listen", f"127.0.0.1:{self._port}"]
+    def start(self, *settings: str) -> None:
+        options = ["--dir", self._stack.folder, "--listen", f"127.0.0.1:{self._port}", *settings]
         self._process = subprocess.Popen([self._stack.binary, "serve", "gateway", *options], env=environment())
         eventually(self._is_ready)
 

@@ -1,14 +1,13 @@
 """Claims, tasks, capabilities, alerts, pauses and waits."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
-from sideband import AlertMark, Capability, Client, Draft, SidebandError, Wait
-from stack import PATIENCE, Team, eventually
+from sideband import AlertMark, Capability, Client, Draft, Wait
+from stack import PATIENCE, Team, eventually, refused
 from wire import Wire
 
 OWNED = """
@@ -25,13 +24,6 @@ budgets: [{name: daily, unit: usd, limit: 1}]
 @pytest.fixture
 def team(new_team: Callable[[str], Team]) -> Team:
     return new_team(OWNED)
-
-
-@contextmanager
-def refused(code: str, words: str) -> Iterator[None]:
-    with pytest.raises(SidebandError, match=words) as refusal:
-        yield
-    assert refusal.value.code == code
 
 
 async def test_a_claim_is_refused_queued_for_and_handed_over(team: Team) -> None:

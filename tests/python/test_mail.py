@@ -2,7 +2,7 @@
 
 import pytest
 
-from sideband import Client, SidebandError, Unit
+from sideband import Client, SidebandError
 from stack import PATIENCE, Team
 
 
@@ -63,7 +63,7 @@ async def test_keys_versions_and_refusals(team: Team) -> None:
             await backend.direct("lead", "Do my work")
         assert refusal.value.code == "forbidden"
         with pytest.raises(SidebandError, match="max-command-bytes") as refusal:
-            await backend.report("x" * (9 << 20))
+            await backend.report("Too much", payload="x" * (9 << 20))
         assert refusal.value.code == "too_large"
         with pytest.raises(SidebandError) as refusal:
             await lead.history("../board?")
@@ -89,14 +89,19 @@ def test_a_model_is_given_framed_text_and_tools(team: Team) -> None:
     assert "backend" not in frontend.watches()
 
 
-def test_what_one_remembers_another_recalls(team: Team) -> None:
+def test_a_model_reaches_long_bodies_and_rare_tools(team: Team) -> None:
     backend, frontend = team.client("backend"), team.client("frontend")
-    id = backend.remember("The orders database listens on port 5433", tags=["infra"], question="Which port?")
-    more_than_one_request = [Unit(f"note {number}") for number in range(257)]
-    assert len(set(backend.remember_all(more_than_one_request))) == 257
+    frontend.see(backend.tell("frontend", "a line of the log\n" * 100 + "the cause").id)
+    reference = frontend.inbox(peek=True).messages[0].reference
+    heard = frontend.hear().text
+    assert f"get {reference}" in heard and "the cause" not in heard
+    assert "the cause" in frontend.call_tool("get", {"ref": reference}).text
 
-    [hit] = frontend.recall("where is the orders database?", limit=1)
-    assert (hit.id, hit.source, hit.tags, hit.question) == (id, "backend", ["infra"], "Which port?")
+    names = {tool.name for tool in backend.tools()}
+    assert {"reuse", "get", "more"} <= names and "offer" not in names
+    assert "input_schema" in backend.call_tool("more", {"tool": "offer"}).text
+    backend.call_tool("more", {"tool": "offer", "arguments": {"name": "migrate"}})
+    assert [offer.name for offer in backend.capabilities()] == ["migrate"]
 
 
 def test_a_spawned_worker_reports_and_is_retired(team: Team) -> None:

@@ -33,12 +33,13 @@ def test_no_way_of_publishing_lets_a_credential_out(team: Team, wire: Wire) -> N
     backend.publish(*(Prompt(f"(用 {key}）") for key in KEYS))
     backend.hear("busy", ToolResult(secret, call=ToolCall("shell", secret)), TodoList([Todo(secret)]))
     backend.call_tool("status", {"finding": secret})
+    backend.call_tool("more", {"tool": "status", "arguments": {"progress": secret}})
     backend.publish(ToolResult(f"{'x' * 3985} ghp_{RANDOM} {'长' * 100_000}"), Prompt("长" * 2000 + "\ud800"))
     status = backend.set_status(current_goal="Add password reset; max_tokens: 500", blockers=[secret])
 
     sent = wire.sent.decode()
     assert not [part for part in ["hunter2", RANDOM[:8], "Q7LM4VXW"] if part in sent]
-    assert sent.count("use [masked]") == 7
+    assert sent.count("use [masked]") == 8
     assert 'x [masked]…"' in sent and f'"{"长" * 1333}…"' in sent
     assert (status.current_goal, status.blockers) == ("Add password reset; max_tokens: 500", ["use [masked]"])
 

@@ -14,6 +14,9 @@ class Wire(ThreadingTCPServer):
         self.gateway = (gateway.hostname, gateway.port)
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.sent = bytearray()
+        self.answered_bytes = 0
+        # Replaced in answers, by as many other bytes.
+        self.garbles: bytes | None = None
         self.loses_answers = False
         # A request that holds these bytes breaks its connection and never arrives.
         self.breaks_on: bytes | None = None
@@ -54,6 +57,9 @@ class _Relay(BaseRequestHandler):
     def _answer(self, gateway: socket.socket) -> None:
         with suppress(OSError):
             while chunk := gateway.recv(1 << 16):
+                self.server.answered_bytes += len(chunk)
+                if garbled := self.server.garbles:
+                    chunk = chunk.replace(garbled, b"?" * len(garbled))
                 if not self.server.loses_answers:
                     self.request.sendall(chunk)
         _shut(self.request)

@@ -5,21 +5,22 @@ subscription has mail pushed to it. An awareness keeps a local view of the team,
 reconnect and resume by themselves. `Client` is the same without `await`.
 """
 
+from .audit import LogLine
 from .awareness import AsyncAwareness
 from .blocking import Awareness, Client, Pipeline, Subscription
 from .client import AsyncClient
-from .drafts import Draft, Unit
+from .drafts import Draft
 from .errors import SidebandError
 from .hold import Hold
 from .pipeline import AsyncPipeline
 from .records import Alert, Awaited, Capability, Claim, Offer, TaskRecord, Wait
+from .references import Handle, Stored
 from .results import (
     Accepted,
     AlertMark,
     Behind,
     BoardRow,
     Heard,
-    Hit,
     Identity,
     Inbox,
     Message,
@@ -46,6 +47,7 @@ from .steps import (
 )
 from .subscription import AsyncSubscription
 from .task import Task
+from .units import Evidence, Forgotten, Hit, Provenance, Reused, Unit
 from .view import Observation, TeamView
 
 __all__ = [
@@ -64,12 +66,16 @@ __all__ = [
     "Claim",
     "Client",
     "Draft",
+    "Evidence",
     "Finish",
+    "Forgotten",
+    "Handle",
     "Heard",
     "Hit",
     "Hold",
     "Identity",
     "Inbox",
+    "LogLine",
     "Message",
     "Notice",
     "Observation",
@@ -79,10 +85,13 @@ __all__ = [
     "Pipeline",
     "Progress",
     "Prompt",
+    "Provenance",
+    "Reused",
     "SidebandError",
     "Status",
     "StatusUpdate",
     "Step",
+    "Stored",
     "Subscription",
     "Summarize",
     "Task",

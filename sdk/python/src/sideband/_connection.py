@@ -4,9 +4,11 @@ import asyncio
 import json
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import AsyncGenerator, AsyncIterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote, urlencode
+from weakref import WeakSet
 
 import aiohttp
 from yarl import URL
@@ -18,19 +20,29 @@ from .results import Accepted
 # Longer than the gateway itself waits for a router.
 PATIENCE = 30.0
 RETRY_PAUSE = 0.1
+_LONGEST_PAUSE = 2.0
 _CONNECT_PATIENCE = 5.0
 # How long a command whose connection broke is tried again.
 _RETRY_WINDOW = 10.0
 # The gateway pings every 5 s.
 _SOCKET_SILENCE = 15.0
-_SMALLEST_SIZE_LIMIT = 1 << 20
+SMALLEST_SIZE_LIMIT = 1 << 20
 
 Query = Mapping[str, str | float | None]
+Body = bytes | AsyncIterable[bytes] | None
 Socket = aiohttp.ClientWebSocketResponse
 
 
 def new_key() -> str:
     return uuid.uuid4().hex
+
+
+def pauses() -> Iterator[float]:
+    """The seconds before each try to reconnect."""
+    pause = RETRY_PAUSE
+    while True:
+        yield pause
+        pause = min(pause * 2, _LONGEST_PAUSE)
 
 
 def segment(name: object) -> str:
@@ -50,8 +62,10 @@ class Connection:
         self.is_closed = False
         self.loop: asyncio.AbstractEventLoop | None = None
         self._authorization = f"Bearer {token}"
-        self._size_limit = _SMALLEST_SIZE_LIMIT
+        self._size_limit = SMALLEST_SIZE_LIMIT
+        self._object_limit: int | None = None
         self._session: aiohttp.ClientSession | None = None
+        self._responses: WeakSet[aiohttp.ClientResponse] = WeakSet()
 
     def see(self, seq: int) -> None:
         self.seen = max(self.seen, seq)
@@ -89,31 +103,41 @@ class Connection:
         path: str,
         query: Query | None = None,
         *,
-        body: bytes | None = None,
+        body: Body = None,
         key: str | None = None,
         patience: float = PATIENCE,
     ) -> Any:
-        headers = self._headers()
+        headers = {} if key is None else {"idempotency-key": key}
         if body is not None:
-            headers["content-type"] = "application/json"
-        if key is not None:
-            headers["idempotency-key"] = key
-        url = self._address(path, query)
-        # The library's errors are never chained, since they hold the request's headers.
-        try:
-            async with (
-                asyncio.timeout(patience),
-                self._pool().request(method, url, data=body, headers=headers, allow_redirects=False) as response,
-            ):
-                answer = await response.read()
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise self._unreachable(error) from None
-        except (aiohttp.ClientError, OSError) as error:
-            raise SidebandError("unknown", f"the connection to {self.url} broke: {_cause(error)}") from None
-        self._size_limit = int(response.headers.get("sideband-max-command-bytes", self._size_limit))
-        if response.status >= 300:
-            raise self._refusal(response.status, answer)
-        return self.decode(answer)
+            headers["content-type"] = "application/json" if isinstance(body, bytes) else "application/octet-stream"
+        with self._failures():
+            async with asyncio.timeout(patience), await self._respond(method, path, query, headers, body) as response:
+                return self.decode(await response.read())
+
+    async def stream(
+        self,
+        path: str,
+        query: Query | None = None,
+        *,
+        headers: Mapping[str, str] | None = None,
+        silence: float | None = PATIENCE,
+    ) -> AsyncGenerator[bytes, None]:
+        """An answer as it arrives, after an empty chunk that says it has begun. It fails if the end does not come."""
+        with self._failures():
+            async with asyncio.timeout(PATIENCE):
+                response = await self._respond("GET", path, query, headers)
+            async with response:
+                yield b""
+                while not response.content.at_eof():
+                    async with asyncio.timeout(silence):
+                        chunk = await response.content.readany()
+                    yield chunk
+
+    async def size_of(self, path: str) -> int:
+        """Of what a GET would give, if it would be allowed."""
+        with self._failures():
+            async with asyncio.timeout(PATIENCE), await self._respond("HEAD", path) as response:
+                return response.content_length or 0
 
     async def open_socket(self, query: Query) -> Socket:
         # A refused handshake loses its body, so a plain request learns any cause first, and the size limit too.
@@ -135,10 +159,50 @@ class Connection:
         if len(command) > self._size_limit:
             raise SidebandError("too_large", f"the command is larger than max-command-bytes ({self._size_limit})")
 
+    def check_object_size(self, size: int) -> None:
+        if self._object_limit is not None and size > self._object_limit:
+            raise SidebandError("too_large", f"the object is larger than max-object-bytes ({self._object_limit})")
+
     async def close(self) -> None:
         self.is_closed = True
+        # Closing the session alone would leave those who read a body waiting for ever.
+        for response in self._responses:
+            response.close()
         if self._session:
             await self._session.close()
+
+    async def _respond(
+        self,
+        method: str,
+        path: str,
+        query: Query | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: Body = None,
+    ) -> aiohttp.ClientResponse:
+        """A response that is no refusal, with its body unread."""
+        url, headers = self._address(path, query), {**self._headers(), **(headers or {})}
+        response = await self._pool().request(method, url, data=body, headers=headers, allow_redirects=False)
+        self._responses.add(response)
+        self._size_limit = int(response.headers.get("sideband-max-command-bytes", self._size_limit))
+        if object_limit := response.headers.get("sideband-max-object-bytes"):
+            self._object_limit = int(object_limit)
+        if response.status < 300:
+            return response
+        async with response:
+            if method != "HEAD":
+                raise self._refusal(response.status, await response.read())
+        # Only a body has the cause.
+        return await self._respond("GET", path, query, headers)
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        # The library's errors are never chained, since they hold the request's headers.
+        try:
+            yield
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            raise self._unreachable(error) from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise SidebandError("unknown", f"the connection to {self.url} broke: {_cause(error)}") from None
 
     async def _sendable(self, body: object) -> bytes:
         encoded = encode(body)

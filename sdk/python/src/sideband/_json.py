@@ -7,11 +7,19 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 from .errors import SidebandError
+from .references import Handle
 
 Json = dict[str, Any]
 T = TypeVar("T")
 
-_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+def _plain(value: object) -> Json:
+    if isinstance(value, Handle):
+        return value.to_json()
+    raise TypeError(f"it holds a {type(value).__name__}")
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_plain)
 
 
 def encode(value: object) -> bytes:

@@ -1,21 +1,20 @@
 """The WebSocket under subscriptions, pipelines and views, which reconnects by itself."""
 
 import asyncio
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from typing import Any, Self
 
 import aiohttp
 
-from ._connection import RETRY_PAUSE, Connection, Query, Socket
+from ._closing import Closing
+from ._connection import Connection, Query, Socket, pauses
 from ._json import Json
 from .errors import SidebandError
 
-_LONGEST_PAUSE = 2.0
 
-
-class Stream(ABC):
+class Stream(Closing):
     """Opened by `async with` or by `await`. Only that first connection fails in an outage."""
 
     def __init__(self, connection: Connection) -> None:
@@ -33,15 +32,8 @@ class Stream(ABC):
         if self._following is None:
             self._socket = await self._connection.open_socket(self._query())
             self._following = asyncio.create_task(self._follow(self._socket))
-            try:
-                await self._opened()
-            except BaseException:
-                await self.close()
-                raise
+            await super().__aenter__()
         return self
-
-    async def __aexit__(self, *error: object) -> None:
-        await self.close()
 
     async def close(self) -> None:
         self._is_closed = True
@@ -59,9 +51,6 @@ class Stream(ABC):
     @abstractmethod
     async def _take(self, frame: Json) -> None:
         """Handles a frame, and ignores one of a kind that it does not know."""
-
-    async def _opened(self) -> None:  # noqa: B027
-        """What else the first connection waits for."""
 
     async def _exchange(self, socket: Socket) -> None:
         """Returns once the socket is closed or has missed its pings."""
@@ -100,15 +89,14 @@ class Stream(ABC):
 
     async def _reopen(self) -> Socket:
         """Tries until the socket is open, or is refused for good."""
-        pause = RETRY_PAUSE
+        retries = pauses()
         while True:
-            await asyncio.sleep(pause)
+            await asyncio.sleep(next(retries))
             try:
                 return await self._connection.open_socket(self._query())
             except SidebandError as error:
                 if not error.is_transient:
                     raise
-                pause = min(pause * 2, _LONGEST_PAUSE)
 
 
 async def _hang_up(socket: Socket) -> None:

@@ -3,13 +3,14 @@
 import atexit
 import functools
 import threading
-from collections.abc import Callable, Coroutine, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
 
 from ._background import Background
 from ._environment import url_and_token
+from .audit import LogLine, LogOptions
 from .awareness import AsyncAwareness
 from .client import AsyncClient
 from .coordination import ClaimOptions
@@ -168,6 +169,13 @@ class Client(_Blocking[AsyncClient]):
         """A local view of the team, which also keeps me online. Opening it announces `capabilities`."""
         return Awareness(self._background.run(_call(self._twin.awareness, capabilities=capabilities)), self._background)
 
+    def log(self, **options: Unpack[LogOptions]) -> Generator[LogLine, None, None]:
+        """What I may see of the audit trail, oldest first."""
+        # The background loop closes an async generator that is dropped, so leaving early ends the request.
+        batches = self._twin._log_batches(options)
+        while (batch := self._background.run(_next(batches))) is not None:
+            yield from batch
+
     @contextmanager
     def claiming(
         self, paths: str | Sequence[str], *, wait: float = 0, **options: Unpack[ClaimOptions]
@@ -208,6 +216,18 @@ class Client(_Blocking[AsyncClient]):
     remember = _blocking(AsyncClient.remember)
     remember_all = _blocking(AsyncClient.remember_all)
     recall = _blocking(AsyncClient.recall)
+    reuse = _blocking(AsyncClient.reuse)
+    encode = _blocking(AsyncClient.encode)
+    unit = _blocking(AsyncClient.unit)
+    rate = _blocking(AsyncClient.rate)
+    forget = _blocking(AsyncClient.forget)
+    put = _blocking(AsyncClient.put)
+    get = _blocking(AsyncClient.get)
+    download = _blocking(AsyncClient.download)
+    whole_text = _blocking(AsyncClient.whole_text)
+    put_tensor = _blocking(AsyncClient.put_tensor)
+    get_tensor = _blocking(AsyncClient.get_tensor)
+    why = _blocking(AsyncClient.why)
     spawn = _blocking(AsyncClient.spawn)
     retire = _blocking(AsyncClient.retire)
     claim = _blocking(AsyncClient.claim)
@@ -238,6 +258,10 @@ class Client(_Blocking[AsyncClient]):
     resume = _blocking(AsyncClient.resume)
     wait = _blocking(AsyncClient.wait)
     waits = _blocking(AsyncClient.waits)
+
+
+async def _next(items: AsyncIterator[T]) -> T | None:
+    return await anext(items, None)
 
 
 async def _call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

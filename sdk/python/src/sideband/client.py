@@ -7,23 +7,25 @@ from dataclasses import replace
 from typing import Self, TypeVar, Unpack
 from weakref import WeakSet
 
-from ._connection import PATIENCE, Connection, new_key, segment
+from ._closing import Closing
+from ._connection import PATIENCE, SMALLEST_SIZE_LIMIT, Connection, new_key, segment
 from ._environment import url_and_token
-from ._json import listed, parse
+from ._json import Json, encode, listed, parse
 from ._publisher import Publisher
 from ._stream import Stream
+from .audit import Audit
 from .awareness import AsyncAwareness
 from .coordination import ClaimOptions, Coordination
-from .drafts import Draft, Options, Unit, unit_batches
+from .drafts import Draft, Options
 from .errors import SidebandError
 from .hold import Hold
+from .memory import MEMORY_PATIENCE, Memory
 from .pipeline import AsyncPipeline
 from .records import Capability
 from .results import (
     Accepted,
     BoardRow,
     Heard,
-    Hit,
     Identity,
     Inbox,
     Kind,
@@ -38,16 +40,18 @@ from .results import (
 from .steps import StatusUpdate, Step, Summarize
 from .subscription import AsyncSubscription
 from .task import OpenTasks, Task
+from .tensors import Tensors
 
 S = TypeVar("S", bound=Stream)
 
-_MEMORY_PATIENCE = 90.0
 # A new member's topics are made before the answer.
 _SPAWN_PATIENCE = 360.0
 _IDS_PER_REQUEST = 10_000
+# Of a text, however JSON escapes it.
+_CHARS_IN_ANY_COMMAND = 128 << 10
 
 
-class AsyncClient(Coordination):
+class AsyncClient(Coordination, Memory, Tensors, Audit, Closing):
     """A connection to a gateway under one token, for use on one event loop. It always reads its own writes.
 
     With `summarize`, that function words my status instead of the server's rules. It is given each batch of raw
@@ -72,18 +76,6 @@ class AsyncClient(Coordination):
 
     def __repr__(self) -> str:
         return f"<AsyncClient of {self.url}>"
-
-    async def __aenter__(self) -> Self:
-        self._connection.loop = asyncio.get_running_loop()
-        try:
-            await self._announce_any(self._capabilities)
-        except BaseException:
-            await self.close()
-            raise
-        return self
-
-    async def __aexit__(self, *error: object) -> None:
-        await self.close()
 
     async def close(self) -> None:
         """Closes its streams, and gives the last broadcasts a moment to leave."""
@@ -112,9 +104,12 @@ class AsyncClient(Coordination):
     # Sending
 
     async def send(self, draft: Draft) -> Accepted:
-        """Sends a message, after the parts of any long text, and returns once it is in the journal."""
+        """Sends a message, after the parts of any long text, and returns once it is in the journal.
+
+        A text above the team's threshold arrives as a preview and a reference.
+        """
         if not draft.long_text:
-            return await self._connection.command("/v1/messages", draft.to_json(), draft.key)
+            return await self._connection.command("/v1/messages", await self._fitted(draft), draft.key)
         key = draft.key or new_key()
         *parts, summary = replace(draft, key=key).in_parts()
         try:
@@ -285,11 +280,8 @@ class AsyncClient(Coordination):
 
     async def call_tool(self, name: str, arguments: Mapping[str, object] | None = None) -> Heard:
         """Calls one of them. Give the model the text, then call `mark_shown`."""
-        arguments = dict(arguments or {})
-        if name == "status":
-            await self._publisher.flush()
-            arguments = (await self._publisher.masker()).fields(arguments)
-        return parse(Heard, await self._connection.post(f"/v1/tools/{segment(name)}", arguments, _MEMORY_PATIENCE))
+        masked = await self._masked(name, arguments or {})
+        return parse(Heard, await self._connection.post(f"/v1/tools/{segment(name)}", masked, MEMORY_PATIENCE))
 
     # Claims. The rest of coordination is inherited.
 
@@ -305,24 +297,6 @@ class AsyncClient(Coordination):
         finally:
             await hold._release()
 
-    # Memory
-
-    async def remember(self, text: str, *, tags: str | Sequence[str] = (), question: str | None = None) -> int:
-        """Stores a unit and gives its id, once it can be found."""
-        return (await self.remember_all([Unit(text, tags, question)]))[0]
-
-    async def remember_all(self, units: Iterable[Unit]) -> list[int]:
-        """Stores units and gives their ids. After a failure some may be stored, and it is safe to store all again."""
-        ids = []
-        for batch in unit_batches(units):
-            ids += (await self._connection.post("/v1/memory", {"units": batch}, _MEMORY_PATIENCE))["ids"]
-        return ids
-
-    async def recall(self, query: str, limit: int = 5) -> list[Hit]:
-        """The units nearest in meaning to `query`, nearest first."""
-        hits = await self._connection.post("/v1/memory/search", {"query": query, "limit": limit}, _MEMORY_PATIENCE)
-        return [parse(Hit, hit) for hit in hits]
-
     # Workers
 
     async def spawn(self, name: str, role: str) -> Token:
@@ -332,6 +306,27 @@ class AsyncClient(Coordination):
     async def retire(self, name: str) -> Accepted:
         """Removes a spawned agent below me."""
         return await self._connection.command(f"/v1/members/{segment(name)}/retire")
+
+    async def _opened(self) -> None:
+        self._connection.loop = asyncio.get_running_loop()
+        await self._announce_any(self._capabilities)
+
+    async def _fitted(self, draft: Draft) -> Json:
+        """The message as one command. A text too large for that is put first."""
+        message = draft.to_json()
+        may_be_put = draft.reference is None and len(draft.text) > _CHARS_IN_ANY_COMMAND
+        if may_be_put and (len(draft.text) > SMALLEST_SIZE_LIMIT or len(encode(message)) > SMALLEST_SIZE_LIMIT):
+            return message | {"text": "", "reference": (await self.put(draft.text)).reference}
+        return message
+
+    async def _masked(self, tool: object, arguments: Mapping[str, object]) -> Json:
+        """A status is masked like any activity, also when the tool `more` states it."""
+        if tool == "more" and isinstance(inner := arguments.get("arguments"), Mapping):
+            return {**arguments, "arguments": await self._masked(arguments.get("tool"), inner)}
+        if tool != "status":
+            return dict(arguments)
+        await self._publisher.flush()
+        return (await self._publisher.masker()).fields(dict(arguments))
 
     async def _announce_any(self, capabilities: Sequence[Capability | str]) -> None:
         if capabilities:

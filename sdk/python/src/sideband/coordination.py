@@ -79,13 +79,15 @@ class Coordination:
         after: Sequence[int] = (),
         priority: int = 0,
         gate: bool = False,
+        reuse: bool = False,
         key: str | None = None,
     ) -> Accepted:
         """Adds a task for a member below me, for the best agent with a capability, or else for my pool.
 
-        It starts once the tasks in `after` are accepted and, with `gate`, a human has approved it.
+        It starts once the tasks in `after` are accepted and, with `gate`, a human has approved it. With `reuse`, a
+        result in memory makes it done at once, and it goes to an agent only if that is rejected.
         """
-        task = {"goal": goal, "assignee": assignee, "capability": capability, "input": input}
+        task = {"goal": goal, "assignee": assignee, "capability": capability, "input": input, "reuse": reuse}
         return await self._act("add_task", task | {"after": list(after), "priority": priority, "gate": gate}, key)
 
     async def take_task(self, id: int | None = None, *, key: str | None = None) -> Accepted:

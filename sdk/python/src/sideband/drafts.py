@@ -1,17 +1,15 @@
-"""Messages and memory units as their author writes them."""
+"""Messages as their author writes them."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, replace
 from typing import TypedDict
 
 from ._json import Json, listed
 from ._parts import split
 from .errors import SidebandError
+from .references import Referring, reference_of
 from .results import Part, Severity, Verb
-
-_UNITS_PER_REQUEST = 256
-_UNIT_BYTES_PER_REQUEST = 128 << 10
 
 
 class Options(TypedDict, total=False):
@@ -25,6 +23,8 @@ class Options(TypedDict, total=False):
     """With `ask` or `ack`: the seconds until a reminder; if absent, the team's usual time."""
     long_text: str
     """Sent first, as numbered parts. The message itself is the summary that closes them."""
+    reference: Referring | None
+    """A stored object that is the whole body. Leave the text empty, and it becomes the preview."""
     payload: object
     """Any JSON."""
     if_version: int | None
@@ -45,6 +45,7 @@ class Draft:
     ack: bool = False
     within: int | None = None
     long_text: str = ""
+    reference: Referring | None = None
     payload: object = None
     if_version: int | None = None
     key: str | None = None
@@ -61,7 +62,7 @@ class Draft:
             return [self]
         series, texts = split(self.long_text)
         summary = replace(self, long_text="", part=Part(series, None, len(texts)))
-        plain = replace(summary, ask=False, ack=False, within=None, payload=None)
+        plain = replace(summary, ask=False, ack=False, within=None, payload=None, reference=None)
         # Hashed, so that a key of the greatest length leaves room for a number.
         stem = self.key and hashlib.sha256(self.key.encode(errors="replace")).hexdigest()
         parts = [
@@ -80,6 +81,7 @@ class Draft:
             "expects": "reply" if self.ask else "ack" if self.ack else None,
             "within_seconds": self.within,
             "part": self.part and asdict(self.part),
+            "reference": None if self.reference is None else reference_of(self.reference),
             "payload": self.payload,
             "if_version": self.if_version,
             "reply_to": self.reply_to,
@@ -89,28 +91,3 @@ class Draft:
             "alert_key": self.alert_key,
         }
         return {name: value for name, value in fields.items() if value is not None}
-
-
-@dataclass(frozen=True, slots=True)
-class Unit:
-    """One thing to remember, and the question that it answers."""
-
-    text: str
-    tags: str | Sequence[str] = ()
-    question: str | None = None
-
-
-def unit_batches(units: Iterable[Unit]) -> Iterator[list[Json]]:
-    """Packs units, in order, into as few requests as the limits on one request allow."""
-    batch: list[Json] = []
-    batch_bytes = 0
-    for unit in units:
-        tags = listed(unit.tags)
-        size = len("".join([unit.text, unit.question or "", *tags]).encode(errors="replace"))
-        if batch and (len(batch) == _UNITS_PER_REQUEST or batch_bytes + size > _UNIT_BYTES_PER_REQUEST):
-            yield batch
-            batch, batch_bytes = [], 0
-        batch.append({"text": unit.text, "tags": tags, "question": unit.question})
-        batch_bytes += size
-    if batch:
-        yield batch

@@ -22,7 +22,10 @@ class Claim:
 
 @dataclass(frozen=True, slots=True)
 class TaskRecord:
-    """A task that a supervisor added. `note` is its latest result or reason, and `since` when it entered its state."""
+    """A task that a supervisor added. `note` is its latest result or reason, and `since` when it entered its state.
+
+    `reused` is the memory unit that its result is from, if it is not from its assignee.
+    """
 
     id: int
     goal: str
@@ -41,6 +44,7 @@ class TaskRecord:
     confidence: float | None
     generation: int
     since: int
+    reused: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

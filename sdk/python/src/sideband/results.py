@@ -43,7 +43,10 @@ class AlertMark:
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """The router sets `id`, `kind`, `sender`, `to` and `at`; no sender can. `sequence` counts a channel's posts."""
+    """The router sets `id`, `kind`, `sender`, `to` and `at`; no sender can. `sequence` counts a channel's posts.
+
+    With a `reference`, `text` is only a preview of that object; the client's `whole_text` gives all of it.
+    """
 
     id: int
     kind: Kind
@@ -65,6 +68,7 @@ class Message:
     within: int | None = field(metadata={"json": "within_seconds"})
     task: int | None
     alert: AlertMark | None = field(metadata={"of": AlertMark})
+    reference: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,16 +197,3 @@ class Tool:
     description: str
     input_schema: dict[str, Any] = field(metadata={"json": "inputSchema"})
     annotations: dict[str, Any]
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    """A recalled unit. `source` first remembered it, and `score` is its cosine similarity to the query."""
-
-    id: int
-    text: str
-    tags: list[str]
-    question: str | None
-    source: str
-    at: int
-    score: float
