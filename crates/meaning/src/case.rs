@@ -30,11 +30,13 @@ pub fn mark(tokens: &mut [Token]) {
         *varies |= **first != tokens[at].text;
     }
     let varies = |at: usize| spellings.get(&tokens[at].folded).is_some_and(|(_, varies)| *varies);
-    let weights: Vec<_> = (0..tokens.len()).map(|at| weigh(tokens, at, varies(at))).collect();
+    let is_about_names = tokens.iter().any(|token| LISTS.about_names.contains(&*token.folded));
+    let is_suspect = |at: usize| varies(at) || (is_about_names && LISTS.products.contains(&*tokens[at].folded));
+    let weights: Vec<_> = (0..tokens.len()).map(|at| weigh(tokens, at, is_suspect(at))).collect();
     tokens.iter_mut().zip(weights).for_each(|(token, weight)| token.case = weight);
 }
 
-fn weigh(tokens: &[Token], at: usize, varies: bool) -> Weight {
+fn weigh(tokens: &[Token], at: usize, is_suspect: bool) -> Weight {
     let token = &tokens[at];
     let joined =
         |at: usize| tokens.get(at).filter(|token| at > 0 && !token.spaced).map(|token| (&tokens[at - 1], token));
@@ -65,7 +67,7 @@ fn weigh(tokens: &[Token], at: usize, varies: bool) -> Weight {
     let is_ambiguous = (is_letter && !is_initial)
         || (has_chosen_capital
             && token.text != "I"
-            && (varies || names_holder || LISTS.homographs.contains(&*token.folded)));
+            && (is_suspect || names_holder || LISTS.homographs.contains(&*token.folded)));
     let is_literal = token.setting != Setting::Prose || in_identifier || is_unit || is_named || is_ambiguous;
     if is_literal && token.shape == Shape::Word { Weight::Literal } else { Weight::None }
 }
@@ -103,7 +105,9 @@ pub fn compare(asked: &[Token], stored: &[Token]) -> Result<(), Difference> {
         let is_initial = starts_sentence(asked, at) && tails[0] == tails[1];
         match weight(at) {
             _ if is_respelled => false,
-            Weight::None => is_careless || is_initial || asked[at].folded == "i",
+            Weight::None => {
+                is_careless || is_initial || LISTS.products.contains(&*asked[at].folded) || asked[at].folded == "i"
+            }
             Weight::Literal => !flattened.is_empty() || (is_initial && at == 0),
             Weight::Switch => flattened.iter().any(|text| text[at].text.starts_with(char::is_uppercase)),
         }

@@ -23,7 +23,7 @@ macro_rules! lists {
 }
 
 lists! {
-    units, commands, homographs, case_sensitive, speech, openers, before_objects, negations, foreign, about_words,
+    units, commands, homographs, case_sensitive, about_names, speech, openers, before_objects, negations, foreign, about_words,
     defining, quoting, setters, named, callables, clipped, after_subjects, determiners, grammar, scoping,
-    before_verbs, needs_article, properties
+    before_verbs, needs_article, properties, descriptive, products
 }

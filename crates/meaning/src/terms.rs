@@ -32,7 +32,7 @@ impl Term {
     pub fn of(text: &str) -> Self {
         let kind = if text.contains(char::is_alphanumeric) { Kind::Word } else { Kind::Mark };
         let kind = if text.starts_with(char::is_numeric) { Kind::Literal } else { kind };
-        Self { text: text.to_owned(), kind, sense: thesaurus::sense(text) }
+        Self { text: text.to_owned(), kind, sense: thesaurus::senses(text).first().copied() }
     }
 
     /// The term as a word to look up in a list; nothing, if it is not a plain word.
@@ -42,10 +42,8 @@ impl Term {
 
     pub fn matches(&self, other: &Term) -> bool {
         let is_word = |term: &Term| matches!(term.kind, Kind::Word | Kind::Name);
-        match (self.sense, other.sense) {
-            (Some(own), Some(other)) => own == other,
-            _ => self.text == other.text && (self.kind == other.kind || (is_word(self) && is_word(other))),
-        }
+        self.sense.zip(other.sense).is_some_and(|(own, other)| own.is_synonym(&other))
+            || (self.text == other.text && (self.kind == other.kind || (is_word(self) && is_word(other))))
     }
 }
 
@@ -62,7 +60,7 @@ pub fn read(tokens: &[Token]) -> Vec<Term> {
         term.kind = Kind::Verbatim;
     }
     let defines = terms.iter().any(|term| LISTS.defining.contains(&*term.text));
-    if defines { terms } else { with_senses(&terms) }
+    with_senses(&terms, defines)
 }
 
 /// Adds what stands between two spaces, with the punctuation around it as terms of their own.
@@ -82,10 +80,14 @@ fn push_chunk(terms: &mut Vec<Term>, chunk: &[Token], starts_sentence: bool) {
     let text = text.trim_start();
     let is_plain = |token: &Token| token.case == Weight::None && (token.shape == Shape::Word || token.is_mark("'-"));
     let is_mixed = text.contains(char::is_lowercase) && text.chars().skip(1).any(char::is_uppercase);
-    if text.starts_with(char::is_alphabetic) && !is_mixed && core.iter().all(is_plain) {
+    if matches!(core, [word] if is_plain(word) && LISTS.products.contains(&*word.folded)) {
+        terms.push(term(&text.to_lowercase(), Kind::Name));
+    } else if text.starts_with(char::is_alphabetic) && !is_mixed && core.iter().all(is_plain) {
         let is_capitalised = text.chars().skip(starts_sentence.into()).any(char::is_uppercase);
         let is_name = is_capitalised && text != "I" && !text.starts_with("I'");
         terms.push(term(&text.to_lowercase(), if is_name { Kind::Name } else { Kind::Word }));
+    } else if let Some(number) = text.strip_prefix('v').filter(|number| is_release(number)) {
+        terms.extend([term("version", Kind::Word), term(number, Kind::Literal)]);
     } else if !text.is_empty() {
         let bare = text.strip_prefix('`').and_then(|text| text.strip_suffix('`')).filter(|bare| !bare.contains(' '));
         let is_operator = !text.contains(|character: char| character.is_alphanumeric() || character == '`');
@@ -95,15 +97,27 @@ fn push_chunk(terms: &mut Vec<Term>, chunk: &[Token], starts_sentence: bool) {
     terms.extend(closing.iter().map(|mark| term(&mark.text, Kind::Mark)));
 }
 
+fn is_release(number: &str) -> bool {
+    number.contains('.') && number.split('.').all(|part| part.parse::<u32>().is_ok())
+}
+
 /// Looks up each word, or the longest phrase that it starts.
-fn with_senses(terms: &[Term]) -> Vec<Term> {
+fn with_senses(terms: &[Term], defines: bool) -> Vec<Term> {
     let (mut read, mut at, mut sets_value) = (Vec::<Term>::with_capacity(terms.len()), 0, false);
     while at < terms.len() {
         let words = terms[at..].iter().take(thesaurus::LONGEST).take_while(|term| term.kind == Kind::Word).count();
         let found = (1..=words).rev().find_map(|length| {
             let text = terms[at..at + length].iter().map(Term::word).collect::<Vec<_>>().join(" ");
-            let sense = thesaurus::sense(&text)?;
-            let fitted = in_context(sense, &text, &read, &terms[at + length..], sets_value)?;
+            let (senses, later) = (thesaurus::senses(&text), &terms[at + length..]);
+            let (before, after) = (read.last().map_or("", Term::word), later.first().map_or("", Term::word));
+            // In a text about terms, only a verb that someone does to something is surely not one of them.
+            let is_deed = ["i", "we", "you", "to", "can"].contains(&before) && LISTS.determiners.contains(after);
+            let may_be = |sense: &&Sense| match sense.is_verb {
+                true => (is_deed || !defines) && (!LISTS.determiners.contains(before) || before == "this"),
+                false => !defines,
+            };
+            let fitted =
+                senses.iter().filter(may_be).find_map(|sense| in_context(*sense, &text, &read, later, sets_value))?;
             Some((Term { text, kind: Kind::Word, sense: Some(fitted) }, length))
         });
         let (term, length) = found.unwrap_or_else(|| (terms[at].clone(), 1));
@@ -132,21 +146,37 @@ fn in_context(sense: Sense, text: &str, earlier: &[Term], later: &[Term], sets_v
     if LISTS.clipped.contains(text) && !is_determined {
         return None;
     }
+    let is_after_be = ["is", "are", "was", "were", "be", "been"].contains(&before);
     match (sense.is_verb, sense.form) {
-        (true, Form::Base) if ["is", "are", "was", "were", "be", "been"].contains(&before) => {
-            ["run", "set", "put", "read", "split", "set up", "shut down"]
-                .contains(&text)
-                .then_some(Sense { form: Form::Ed, ..sense })
-        }
+        (true, Form::Base) if is_after_be => None,
         (true, Form::Base) => {
             let is_led = starts_clause || LISTS.before_verbs.contains(before);
-            let has_subject = ["i", "we", "you"].contains(&before);
+            let has_subject = ["i", "we", "you"].contains(&before) || ends_with_subject(earlier);
             // "Delete in C++", "alter table is slow".
             let is_topic = ["in", "or"].contains(&after)
                 || later.iter().take(2).any(|term| LISTS.after_subjects.contains(term.word()));
             (has_subject || (is_led && has_object && !is_topic) || LISTS.determiners.contains(after)).then_some(sense)
         }
+        // "Set" and "run" are taken for participles only after "be".
+        (true, Form::Ed) if sense.inflect(Form::Base).is_some_and(|(base, _)| base == text) => {
+            is_after_be.then_some(sense)
+        }
+        (true, Form::Ing) if ["by", "for", "when", "while", "without"].contains(&before) => Some(sense),
+        (true, Form::S) if after.ends_with('s') => Some(sense),
         (true, _) => (!is_named(after)).then_some(sense),
-        (false, _) => (text.contains(' ') || !(is_named(after) || is_named(before))).then_some(sense),
+        (false, _) => {
+            let is_no_name = text.contains(' ') || LISTS.descriptive.contains(text);
+            (is_no_name || !(is_named(after) || is_named(before))).then_some(sense)
+        }
+    }
+}
+
+/// Whether a verb is due next, as after "does the app" or "did Kafka".
+fn ends_with_subject(terms: &[Term]) -> bool {
+    let is_do = |term: &Term| ["do", "does", "did"].contains(&term.word());
+    match terms {
+        [.., verb, subject] if is_do(verb) => subject.kind == Kind::Name || ["it", "they"].contains(&subject.word()),
+        [.., verb, article, _] => is_do(verb) && LISTS.determiners.contains(article.word()),
+        _ => false,
     }
 }

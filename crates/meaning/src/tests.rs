@@ -69,11 +69,10 @@ fn politeness_alone_is_kept() {
 }
 
 #[test]
-fn no_word_is_in_two_groups_of_synonyms() {
-    let entries = thesaurus::entries();
-    let is_shadowed = |(word, own): &&(String, thesaurus::Sense)| thesaurus::sense(word).unwrap().head != own.head;
-    let shadowed: Vec<_> = entries.iter().filter(is_shadowed).collect();
-    assert!(shadowed.is_empty(), "{shadowed:?}");
+fn synonyms_do_not_chain() {
+    assert_eq!(compare("How do I build a parser?", "How do I construct a parser?"), Ok(()));
+    assert_eq!(compare("How do I create a parser?", "How do I construct a parser?"), Ok(()));
+    assert!(compare("How do I build a parser?", "How do I create a parser?").is_err());
 }
 
 fn questions() -> impl Strategy<Value = &'static str> {

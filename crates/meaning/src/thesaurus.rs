@@ -2,7 +2,10 @@
 //!
 //! There is no stemmer: number and tense must match, and one would take "general" for "generate".
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::LazyLock,
+};
 
 use crate::lists::section;
 
@@ -15,46 +18,84 @@ pub enum Form {
     Ing,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+/// One way to read a word: as a verb or not, and in one form.
+#[derive(Debug, Clone, Copy)]
 pub struct Sense {
-    /// The first word of the line of synonyms.
-    pub head: &'static str,
+    entry: &'static Entry,
     pub form: Form,
     pub is_verb: bool,
 }
 
-/// The most words in a phrase such as "get rid of".
-pub const LONGEST: usize = 3;
-
-pub fn sense(phrase: &str) -> Option<Sense> {
-    static SENSES: LazyLock<HashMap<String, Sense>> = LazyLock::new(|| entries().into_iter().rev().collect());
-    SENSES.get(phrase).copied()
+#[derive(Debug, Default)]
+struct Entry {
+    forms: Vec<(String, Form)>,
+    /// Groups overlap, and two words are synonyms only if one group holds both.
+    groups: Vec<usize>,
 }
 
-/// Where one spelling has two forms, as "run" does, the base comes first.
-pub fn entries() -> Vec<(String, Sense)> {
-    let mut entries = Vec::new();
-    for part in ["verbs", "nouns", "others"] {
-        let groups = section(include_str!("../words/synonyms.txt"), part).flat_map(|line| line.split("; "));
-        for (group, entry) in groups.flat_map(|group| group.split(", ").map(move |entry| (group, entry))) {
-            let head = group.split([',', '/']).next().unwrap_or(group);
-            let forms = match part {
-                "verbs" => conjugate(entry),
-                "nouns" => vec![(entry.to_owned(), Form::Base), (with_s(entry), Form::S)],
-                _ => vec![(entry.to_owned(), Form::Base)],
+impl Sense {
+    pub fn is_synonym(&self, other: &Sense) -> bool {
+        self.form == other.form && self.entry.groups.iter().any(|group| other.entry.groups.contains(group))
+    }
+
+    /// The same word in another form, with its spelling.
+    pub fn inflect(self, form: Form) -> Option<(&'static str, Sense)> {
+        let (text, _) = self.entry.forms.iter().find(|(_, own)| *own == form)?;
+        Some((text, Sense { form, ..self }))
+    }
+}
+
+/// The most words in a phrase such as "get rid of".
+pub const LONGEST: usize = 4;
+
+static ENTRIES: LazyLock<BTreeMap<(&str, &str), Entry>> = LazyLock::new(entries);
+static SENSES: LazyLock<HashMap<String, Vec<Sense>>> = LazyLock::new(index);
+
+/// Verbs come first; where one spelling has two forms, as "run" does, so does the base.
+pub fn senses(phrase: &str) -> &'static [Sense] {
+    SENSES.get(phrase).map_or(&[], Vec::as_slice)
+}
+
+fn groups(part: &str) -> impl Iterator<Item = &'static str> {
+    section(include_str!("../words/synonyms.txt"), part).flat_map(|line| line.split("; "))
+}
+
+fn entries() -> BTreeMap<(&'static str, &'static str), Entry> {
+    let irregular: HashMap<_, _> = groups("irregular").filter_map(|verb| verb.split_once('/')).collect();
+    let mut entries = BTreeMap::<_, Entry>::new();
+    let all = ["verbs", "nouns", "others"].into_iter().flat_map(|part| groups(part).map(move |group| (part, group)));
+    for (number, (part, group)) in all.enumerate() {
+        for word in group.split(", ") {
+            let entry = entries.entry((part, word)).or_default();
+            entry.groups.push(number);
+            entry.forms = match part {
+                "verbs" => conjugate(word, &irregular),
+                "nouns" => vec![(word.to_owned(), Form::Base), (with_s(word), Form::S)],
+                _ => vec![(word.to_owned(), Form::Base)],
             };
-            entries
-                .extend(forms.into_iter().map(|(word, form)| (word, Sense { head, form, is_verb: part == "verbs" })));
         }
     }
     entries
 }
 
-fn conjugate(entry: &str) -> Vec<(String, Form)> {
-    let (verb, particle) = entry.split_at(entry.find(' ').unwrap_or(entry.len()));
-    let (base, irregular) = verb.split_once('/').unwrap_or((verb, ""));
+fn index() -> HashMap<String, Vec<Sense>> {
+    let mut senses = HashMap::<_, Vec<_>>::new();
+    for ((part, _), entry) in ENTRIES.iter().rev() {
+        for (text, form) in &entry.forms {
+            senses.entry(text.clone()).or_default().push(Sense { entry, form: *form, is_verb: *part == "verbs" });
+        }
+    }
+    for (verb, noun) in groups("actions").filter_map(|pair| pair.split_once(", ")) {
+        let sense = Sense { entry: &ENTRIES[&("verbs", verb)], form: Form::Ing, is_verb: true };
+        senses.insert(format!("the {noun} of"), vec![sense]);
+    }
+    senses
+}
+
+fn conjugate(entry: &str, irregular: &HashMap<&str, &str>) -> Vec<(String, Form)> {
+    let (base, particle) = entry.split_at(entry.find(' ').unwrap_or(entry.len()));
     let mut forms = vec![(base.to_owned(), Form::Base), (with_s(base), Form::S)];
-    let given = irregular.split_terminator('/');
+    let given = irregular.get(base).into_iter().flat_map(|forms| forms.split('/'));
     forms.extend(given.map(|word| (word.to_owned(), if word.ends_with("ing") { Form::Ing } else { Form::Ed })));
     let stem = base.strip_suffix('e').unwrap_or(base);
     let past = before_y(base).map_or_else(|| format!("{stem}ed"), |stem| format!("{stem}ied"));
@@ -67,7 +108,7 @@ fn conjugate(entry: &str) -> Vec<(String, Form)> {
 }
 
 fn with_s(word: &str) -> String {
-    let hisses = ["s", "x", "ch", "sh", "go"].iter().any(|ending| word.ends_with(ending));
+    let hisses = ["s", "x", "ch", "sh", "go", "do"].iter().any(|ending| word.ends_with(ending));
     before_y(word).map_or_else(|| format!("{word}{}", if hisses { "es" } else { "s" }), |stem| format!("{stem}ies"))
 }
 

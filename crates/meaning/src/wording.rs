@@ -6,6 +6,7 @@ use crate::{
     lists::LISTS,
     rewrite,
     terms::{self, Kind, Term},
+    thesaurus::Form,
     tokens::{Setting, Shape, Token},
 };
 
@@ -57,21 +58,29 @@ impl Wording {
 
     fn articles_agree(&self, other: &Wording) -> bool {
         let is_how_to = self.terms.first().is_some_and(|(_, term)| term.word() == "how-to");
-        let (mut self_omits, mut other_omits) = (false, false);
+        // "The `load` function reads a file" speaks of any file, whatever the article.
+        let describes_code = matches!(&self.terms[..], [(_, code), (_, kind), (_, verb), ..]
+            if code.kind == Kind::Literal
+                && LISTS.callables.contains(kind.word())
+                && verb.sense.is_some_and(|sense| sense.is_verb && sense.form == Form::S));
+        let mut last_omission = None;
         for (at, ((own, _), (other, _))) in
             self.terms.iter().zip(&other.terms).enumerate().filter(|(_, (own, other))| own.0 != other.0)
         {
             // "What is the time" is not "what is time", nor is "the database" "a database".
             let is_predicate = at > 0 && ["is", "are", "was", "were", "be"].contains(&self.terms[at - 1].1.word());
             let has = |article| [*own, *other].contains(&article);
-            if is_predicate || !has(Article::None) || (has(Article::A) && !is_how_to) {
+            let is_left_out = has(Article::None) && (is_how_to || !has(Article::A));
+            if is_predicate || !(is_left_out || describes_code) {
                 return false;
             }
-            self_omits |= *own == Article::None;
-            other_omits |= *other == Article::None;
+            // An article that moved may have changed a verb into a noun: "test the build", "the test build".
+            let omits = *own == Article::None;
+            if last_omission.replace((at, omits)).is_some_and(|(last, omitted)| omitted != omits && at - last <= 2) {
+                return false;
+            }
         }
-        // An article that moved may have changed a verb into a noun: "test the build", "the test build".
-        !(self_omits && other_omits)
+        true
     }
 
     /// A text that sets two synonyms against each other means two things by them.
