@@ -153,7 +153,8 @@ async fn at_size(data: &Path, conversations: &[Conversation], units: usize, figu
         };
         time(figures, format!("reuse_at_{size}"), reuse).await?;
         time(figures, format!("recall_command_at_{size}"), async |number| {
-            Ok(drop(team.cli("reader", &["recall", &query(number, "d")]).ok()))
+            team.cli("reader", &["recall", &query(number, "d")]).ok();
+            Ok(())
         })
         .await?;
         record(figures, format!("services_mb_at_{size}"), figures::private_megabytes(stack.pid("sideband") as u32)?);

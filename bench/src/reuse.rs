@@ -14,6 +14,7 @@ const NEAR_MISSES: &str = include_str!("../../crates/meaning/cases/near-misses.t
 
 /// A stored question and an asked one.
 pub type Pair = [String; 2];
+type Reword = fn(&Pair) -> String;
 
 /// The pairs of a PAWS file that differ in meaning, identical ones among them.
 pub fn paws(data: &Path, language: &str) -> Result<Vec<Pair>> {
@@ -47,7 +48,7 @@ pub async fn run(stack: &Stack, data: &Path, figures: &mut Figures) -> Result<()
         Vec::from_iter(rows("paraphrases.json")?.iter().map(|row| [text(&row["origin"]), text(&row["similar"])])),
     );
     client.remember(pairs.iter().map(|[origin, _]| Unit::answer(origin, "an answer")).collect()).await?;
-    let rewordings: [(_, fn(&Pair) -> String); 5] = [
+    let rewordings: [(_, Reword); 5] = [
         ("paraphrases", |[_, similar]| similar.clone()),
         ("lower_case_repeats", |[origin, _]| origin.to_lowercase()),
         ("upper_case_repeats", |[origin, _]| origin.to_uppercase()),

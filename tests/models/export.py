@@ -41,7 +41,9 @@ class Bert:
         return self.op("LayerNormalization", states, scale, bias, epsilon=self.config["layer_norm_eps"])
 
     def embed(self) -> str:
-        words, places, kinds = (self.weights[f"embeddings.{it}_embeddings.weight"] for it in ("word", "position", "token_type"))
+        words, places, kinds = (
+            self.weights[f"embeddings.{it}_embeddings.weight"] for it in ("word", "position", "token_type")
+        )
         used = self.op("Slice", places + kinds[0], np.array([0]), self.op("Shape", "input_ids", start=1))
         return self.norm(self.op("Add", self.op("Gather", words, "input_ids"), used), "embeddings")
 
@@ -49,7 +51,9 @@ class Bert:
         heads, size = self.config["num_attention_heads"], self.config["hidden_size"]
 
         def split(part: str, order: list[int]) -> str:
-            by_head = self.op("Reshape", self.dense(states, f"{name}.attention.self.{part}"), np.array([0, 0, heads, -1]))
+            by_head = self.op(
+                "Reshape", self.dense(states, f"{name}.attention.self.{part}"), np.array([0, 0, heads, -1])
+            )
             return self.op("Transpose", by_head, perm=order)
 
         scores = self.op("MatMul", split("query", [0, 2, 1, 3]), split("key", [0, 2, 3, 1]))
@@ -66,7 +70,10 @@ class Bert:
         mask, states = self.op("Where", is_token, np.array(0, np.float32), np.array(-1e9, np.float32)), self.embed()
         for number in range(int(self.config["num_hidden_layers"])):
             states = self.layer(states, mask, f"encoder.layer.{number}")
-        inputs = [helper.make_tensor_value_info(it, TensorProto.INT64, ["rows", "tokens"]) for it in ("input_ids", "attention_mask")]
+        inputs = [
+            helper.make_tensor_value_info(it, TensorProto.INT64, ["rows", "tokens"])
+            for it in ("input_ids", "attention_mask")
+        ]
         output = helper.make_tensor_value_info(states, TensorProto.FLOAT, None)
         graph = helper.make_graph(self.nodes, "bert", inputs, [output], self.constants)
         save(helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 20)]), path)

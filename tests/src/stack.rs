@@ -3,7 +3,7 @@ use std::{
     os::unix::process::CommandExt,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
-    sync::LazyLock,
+    sync::{Arc, LazyLock, Mutex},
 };
 
 use bus::Bus;
@@ -25,6 +25,14 @@ pub struct Stack {
     janitor: Child,
 }
 
+struct Lease(&'static Stack);
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        drop(self.0.admin(&["down"]).output());
+    }
+}
+
 impl Stack {
     /// A stack that is not yet up.
     pub fn prepare() -> Self {
@@ -43,10 +51,20 @@ impl Stack {
         stack
     }
 
-    /// The stack for tests that only need teams of their own.
+    /// The stack for tests that only need teams of their own. Even an idle team costs time, so a stack takes only so many
+    /// tests, and is stopped after the last of them.
     pub fn shared() -> &'static Self {
-        static SHARED: LazyLock<Stack> = LazyLock::new(|| Stack::start(&[]));
-        &SHARED
+        const TESTS_EACH: usize = 24;
+        static NEWEST: Mutex<Vec<Arc<Lease>>> = Mutex::new(Vec::new());
+        thread_local!(static OWN: Arc<Lease> = {
+            let mut leases = NEWEST.lock().unwrap();
+            leases.pop().unwrap_or_else(|| {
+                let lease = Arc::new(Lease(Box::leak(Box::new(Stack::start(&[])))));
+                leases.resize(TESTS_EACH - 1, lease.clone());
+                lease
+            })
+        });
+        OWN.with(|lease| lease.0)
     }
 
     pub fn up(&self, options: &[&str]) {

@@ -129,7 +129,7 @@ async fn replicas_share_the_members_and_a_search_overtakes_bulk_work() {
     for port in ports {
         counts.push(metric(port, "sideband_texts_encoded_total").await.unwrap());
     }
-    assert_eq!(counts.iter().sum::<usize>(), members.len(), "{counts:?}");
+    assert!(counts.iter().sum::<usize>() == members.len() && !counts.contains(&0), "{counts:?}");
     first.signal(Signal::SIGKILL);
     write_all("gone on").await;
 

@@ -100,6 +100,8 @@ async fn the_rare_tools_and_options_are_explained_and_work() {
         text
     };
     says("api", "tell", Value::Null, r#""ack":{"type":"boolean"}"#).await;
+    says("api", "status", json!({ "goal": "Log in with password=Xk29vLq81mZp" }), "version").await;
+    assert!(!team.cli("api", &["status"]).ok().contains("Xk29vLq81mZp"));
     let schema = json!({ "type": "object", "required": ["table"] });
     says("api", "offer", json!({ "name": "sql", "input_schema": schema, "cost": 2.5 }), "Done").await;
     says("web", "board", json!({ "capability": "sql" }), "at cost 2.5\ninput:\n> {").await;

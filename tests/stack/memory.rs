@@ -71,6 +71,14 @@ fn recall(team: &Team, member: &str, arguments: &[&str]) -> Value {
     team.cli(member, &["recall"]).args(arguments).json()
 }
 
+/// Of the team's rows in Postgres, whatever their state.
+async fn count(team: &Team<'_>, condition: &str) -> i64 {
+    let pool = sqlx::PgPool::connect(&team.stack.setting("postgres_url")).await.unwrap();
+    let query =
+        sqlx::AssertSqlSafe(format!("select count(*) from memory_units as unit where team = $1 and ({condition})"));
+    sqlx::query_scalar(query).bind(team.topics.root()).fetch_one(&pool).await.unwrap()
+}
+
 fn texts(team: &Team, member: &str, arguments: &[&str]) -> Vec<String> {
     column(&recall(team, member, arguments), "text").into_iter().map(Into::into).collect()
 }
@@ -154,6 +162,7 @@ async fn m5_a_fact_written_fifty_times_at_once_is_one_unit() {
     let ids = futures::future::try_join_all((0..50).map(write)).await.unwrap();
     assert_eq!(ids.concat(), [1; 50]);
     assert_eq!(texts(&team, "lead", &["logo", "--mode", "meaning"]).len(), 1);
+    assert_eq!((count(&team, "true").await, count(&team, "length(embedding) = 384 * 4").await), (1, 1));
 }
 
 #[tokio::test]
@@ -178,9 +187,9 @@ async fn votes_reorder_and_a_write_or_an_expiry_ends_a_cached_search() {
             .find_map(|line| line.strip_prefix("sideband_memory_cache_hits_total ")?.parse().ok())
             .unwrap_or(0)
     };
-    team.cli("api", &["remember", "The staging port is closed tonight.", "--expires", "5s"]).ok();
+    team.cli("api", &["remember", "The staging port is closed tonight.", "--expires", "8s"]).ok();
     let before: u64 = hits().await;
-    assert_eq!(search(), search());
+    assert_eq!([search(), search()].map(|hits| column(&hits, "text").len()), [3, 3]);
     assert!(hits().await > before);
     eventually("the expiry", async || (search().as_array().unwrap().len() == 2).then_some(())).await;
 }
@@ -213,8 +222,8 @@ async fn m9_what_is_superseded_or_forgotten_stays_gone_through_a_rebuild_and_a_r
     }
     assert_eq!(team.cli("web", &["memory", "show", &old]).json()["provenance"]["superseded_by"].to_string(), new);
     team.cli("api", &["memory", "show", &secret]).refused("no memory");
-    let store = store::Store::connect(&stack.setting("postgres_url")).await.unwrap();
-    assert!(store.stored_units(&team.topics, &[secret.parse().unwrap()]).await.unwrap().is_empty());
+    assert_eq!(count(&team, "unit::text like '%hunter2%' or (erased and length(embedding) > 0)").await, 0);
+    assert_eq!(count(&team, "erased").await, 1);
     assert_ne!(id_of(team.cli("api", &["remember", "The database is MySQL."])), old);
 }
 

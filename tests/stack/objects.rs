@@ -6,7 +6,7 @@ use harness::{Process, Run, Stack, Team, eventually, installed, soon};
 use protocol::{Action, Cause, Command as Record, Draft, Dtype, Reference, Source, Tensor, Unit, Verb};
 use serde_json::json;
 
-use crate::{TEAM, column, mail_with, name, team};
+use crate::{TEAM, column, id_of, mail_with, name, team};
 
 const NOT_MINE: &str = "not an object that you have put or been sent";
 
@@ -77,9 +77,14 @@ async fn access_comes_from_being_sent_the_reference_by_one_who_had_it() {
     team.cli("lead", &["get", &inner]).refused(NOT_MINE);
 
     let brief = put(&team, "lead", b"the brief");
-    team.cli("lead", &["task", "add", &format!("Read {brief}")]).ok();
+    let task = id_of(team.cli("lead", &["task", "add", &format!("Read {brief}")]));
     team.cli("web", &["task", "take"]).ok();
     assert_eq!(team.cli("web", &["get", &brief]).ok(), "the brief");
+    let (secret, result) = (put(&team, "lead", b"the lead's own"), put(&team, "web", b"the result"));
+    team.cli("web", &["task", "done", &task, &format!("{result}, and I guess {secret}")]).ok();
+    team.cli("lead", &["task", "accept", &task]).ok();
+    assert_eq!(team.cli("lead", &["get", &result]).ok(), "the result");
+    team.cli("web", &["get", &secret]).refused(NOT_MINE);
     team.cli("api", &["get", "sb:12"]).refused("is not a reference");
     assert_eq!(team.cli("api", &["get", &put(&team, "api", b"")]).ok(), "");
 }

@@ -1,7 +1,7 @@
 //! Reusing answers. `crates/meaning` has the rules' own cases.
 
 use harness::{Run, Stack, eventually};
-use protocol::{Reuse, Unit};
+use protocol::{Mode, Recall, Reuse, Unit};
 use serde_json::json;
 
 use crate::{id_of, mail_with, team};
@@ -45,8 +45,14 @@ async fn a_repeat_is_found_among_its_like_and_the_newest_trusted_answer_wins() {
     assert_eq!(answer(), "Answer 67");
     let newer = id_of(team.cli("lead", &["remember", "It is 4.", "--question", &question(3, 7)]));
     assert_eq!(answer(), "It is 4.");
+    for again in ["Answer 67", "It is 4."] {
+        team.cli("lead", &["remember", again, "--question", &question(3, 7)]).ok();
+        assert_eq!(answer(), again);
+    }
     team.cli("web", &["memory", "wrong", &newer]).ok();
     assert_eq!(answer(), "Answer 67");
+    team.cli("lead", &["remember", "It is 8.", "--question", &question(3, 7), "--topic", "modulo 12"]).ok();
+    assert_eq!(answer(), json!(null));
 }
 
 #[tokio::test]
@@ -54,20 +60,31 @@ async fn an_accepted_result_spares_the_next_agent_unless_the_input_differs() {
     let team = Stack::shared().team("agents: [lead, {name: api, supervisor: lead}, outsider]");
     let add =
         |input| team.cli("lead", &["task", "add", "Count the rows", "--to", "api", "--reuse", "--input", input]).json();
-    let first = add(r#"{"table": "orders", "exact": true}"#)["id"].to_string();
+    let orders = r#"{"table": "orders", "exact": true}"#;
+    for (member, options) in [("outsider", &[][..]), ("lead", &["--private"]), ("lead", &["--topic", "another"])] {
+        team.cli(member, &["remember", "There are 12.", "--question", "Count the rows", "--input", orders])
+            .args(options)
+            .ok();
+    }
+    let first = add(orders)["id"].to_string();
     team.cli("api", &["task", "done", &first, "There are 12.", "--output", "12"]).ok();
     team.cli("lead", &["task", "accept", &first]).ok();
-    let unit = eventually("the result", async || team.client("api").recall("rows", 1).await.unwrap().pop()).await;
+    let results = Recall { mode: Mode::Tag, ..Recall::new("task", 1) };
+    let unit = eventually("the result", async || team.client("api").search(&results).await.unwrap().pop()).await;
     assert_eq!(unit.provenance.origin_id.unwrap().to_string(), first);
-    assert_eq!(team.cli("outsider", &["recall", "rows"]).json(), json!([]));
+    team.apply("agents: [lead, {name: api, supervisor: lead}, {name: late, supervisor: api}, outsider]").ok();
+    for (member, count) in [("outsider", 0), ("late", 1), ("owner", 1)] {
+        assert_eq!(team.client(member).search(&results).await.unwrap().len(), count, "{member}");
+    }
 
     let again = add(r#"{"exact":true,"table":"orders"}"#);
     assert_eq!(
-        (&again["state"], &again["assignee"], &again["note"], &again["output"]),
-        (&json!("done"), &json!(null), &json!("There are 12."), &json!(12))
+        (&again["state"], &again["reused"], &again["note"], &again["output"]),
+        (&json!("done"), &json!(unit.id), &json!("There are 12."), &json!(12))
     );
     mail_with(&team, "lead", "is done from memory").await;
-    assert_eq!(team.cli("lead", &["task", "reject", &again["id"].to_string()]).json()["state"], "ready");
     assert_eq!(add(r#"{"table": "users", "exact": true}"#)["state"], "assigned");
+    assert_eq!(team.cli("lead", &["task", "reject", &again["id"].to_string()]).json()["state"], "assigned");
+    assert_eq!(add(orders)["state"], "assigned");
     assert!(team.cli("lead", &["forget", &unit.id.to_string()]).ok().contains("stays in the audit trail"));
 }

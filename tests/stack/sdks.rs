@@ -8,12 +8,25 @@ use protocol::{Presence, StatusUpdate, Step};
 
 use crate::{status_when, team};
 
-#[test]
-fn the_python_sdk_its_examples_and_the_official_mcp_client_pass_their_tests() {
-    let mut pytest: Command = harness::sideband(&installed("venv/bin/python"));
-    pytest.args(["-m", "pytest", "tests/python"]).current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."));
-    let output = pytest.env("SIDEBAND_BIN", binary()).env("SIDEBAND_STACK", &Stack::shared().dir).output().unwrap();
+/// Runs every other file of them, on a stack of its own: each test makes a team.
+fn python_tests(half: usize) {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/python");
+    let names = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let files = std::collections::BTreeSet::from_iter(names.filter(|name| name.starts_with("test_")));
+    let (stack, mut pytest): (_, Command) = (Stack::start(&[]), harness::sideband(&installed("venv/bin/python")));
+    pytest.args(["-m", "pytest"]).args(files.iter().skip(half).step_by(2)).current_dir(folder);
+    let output = pytest.env("SIDEBAND_BIN", binary()).env("SIDEBAND_STACK", &stack.dir).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+}
+
+#[test]
+fn the_first_half_of_the_python_tests_pass() {
+    python_tests(0);
+}
+
+#[test]
+fn the_second_half_of_the_python_tests_pass() {
+    python_tests(1);
 }
 
 #[tokio::test]

@@ -187,7 +187,7 @@ pub async fn recall(
 
 pub async fn reuse(ReuseArgs { question, input, topic }: ReuseArgs, out: Output) -> Result<()> {
     let reused = connect::member()?
-        .reuse(&Reuse { question: input::text(&question)?, input: input.map(Payload), topic })
+        .reuse(&Reuse { question: input::text(&question)?, input: input.map(Payload), topic, for_task: false })
         .await?;
     out.show(&reused, || reused.framed(usize::MAX))
 }
@@ -226,7 +226,10 @@ fn whole(unit: &Hit) -> String {
         ("input", unit.input.as_ref().map(|json| quoted(&json.0))),
         ("summary", unit.summary.as_ref().map(quoted)),
         ("topic", unit.topic.as_ref().map(quoted)),
-        ("visible to", unit.visible_to.as_ref().map(|readers| some([&unit.source].into_iter().chain(readers), 64))),
+        (
+            "visible to",
+            unit.visible_to.as_ref().map(|readers| some([&unit.source.to_string()].into_iter().chain(readers), 64)),
+        ),
         ("made from", provenance.origin_id.map(|id| format!("{} {id}", provenance.origin))),
         ("based on", list(provenance.based_on.iter().map(quoted).collect())),
         ("supersedes", list(provenance.supersedes.iter().map(UnitId::to_string).collect())),

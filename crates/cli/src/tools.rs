@@ -6,7 +6,7 @@ use anyhow::Result;
 use client::Client;
 use protocol::{
     Cause, Refusal,
-    api::{Heard, Tool},
+    api::{Heard, Tool, called},
 };
 use rmcp::{Peer, RoleServer, ServiceExt, transport::stdio};
 use serde::Deserialize;
@@ -75,13 +75,8 @@ impl mcp::Tools for Remote {
         let unbound =
             || Cause::Unauthenticated.because("this agent was not started with `sideband run NAME -- COMMAND`");
         let client = self.client.clone().ok_or_else(unbound)?;
-        let is_wrapped = name == "more" && arguments.get("tool").is_some_and(|tool| tool == "claim");
-        let claim = if is_wrapped {
-            arguments.get_mut("arguments").and_then(Value::as_object_mut)
-        } else {
-            (name == "claim").then_some(&mut arguments)
-        };
-        if let Some(claim) = claim {
+        let (tool, claim) = called(name, &mut arguments);
+        if tool == "claim" {
             place_claim(claim).map_err(|error| Cause::Invalid.because(format!("{error:#}")))?;
         }
         let Heard { text, ids, .. } = client.call_tool(name, arguments).await?;

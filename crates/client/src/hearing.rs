@@ -56,7 +56,8 @@ impl Client {
         if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
             return Err(Cause::NotFound.because(format!("there is no tool named {}", phrase(name, 80))));
         }
-        for argument in arguments.values_mut().filter(|_| name == "status") {
+        let (tool, own) = protocol::api::called(name, &mut arguments);
+        for argument in own.values_mut().filter(|_| tool == "status") {
             if let Value::String(text) = argument {
                 *text = mask::text(text);
             }

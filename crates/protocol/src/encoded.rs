@@ -55,6 +55,8 @@ pub struct Capture {
     pub at: Millis,
     pub origin: Origin,
     pub origin_id: i64,
+    /// Shows it also to all who may see this member's tasks, then or later.
+    pub supervisor: Option<Name>,
     pub unit: Unit,
 }
 

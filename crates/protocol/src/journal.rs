@@ -110,7 +110,7 @@ pub struct Followup {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Pending {
     Letter(Arc<Message>),
-    Firing(Firing),
+    Firing(Box<Firing>),
 }
 
 /// A task that a trigger is to add.

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, ser::Error};
-use serde_json::value::RawValue;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Millis, Name, Refusal, Seq, Trouble, text::is_chatter, words};
+use crate::{Millis, Name, Payload, Refusal, Seq, Trouble, text::is_chatter, words};
 
 words! {
     /// What a sender does. The verb and the relationship decide the [`Kind`].
@@ -202,32 +201,6 @@ pub struct Notice {
     pub to: Vec<Name>,
     /// The server's words.
     pub text: String,
-}
-
-/// Any JSON, kept exactly as it was written: a value in JSON, a string in Avro.
-#[derive(Clone, Debug, PartialEq, ToSchema)]
-#[schema(value_type = Value)]
-pub struct Payload(pub String);
-
-impl Serialize for Payload {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if !serializer.is_human_readable() {
-            return serializer.serialize_str(&self.0);
-        }
-        // A line break in JSON is only ever spacing, and would split a line of JSON Lines.
-        let json = RawValue::from_string(self.0.replace(['\n', '\r'], " "));
-        json.map_err(|error| S::Error::custom(format!("the payload is not JSON: {error}")))?.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Payload {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        if deserializer.is_human_readable() {
-            Box::<RawValue>::deserialize(deserializer).map(|json| Self(json.get().to_owned()))
-        } else {
-            String::deserialize(deserializer).map(Self)
-        }
-    }
 }
 
 /// A message's copy on an inbox or channel topic.

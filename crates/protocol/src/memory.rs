@@ -4,9 +4,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Cause, Evidence, Hit, Millis, Name, Payload, Refusal, Unit, UnitId, Vectors,
-    unit::{check_json, check_storable},
-    words,
+    Cause, Evidence, Hit, Limits, Millis, Name, Payload, Refusal, Unit, UnitId, Vectors, unit::check_storable, words,
 };
 
 /// A record on a member's memory topic.
@@ -173,6 +171,9 @@ pub struct Reuse {
     pub input: Option<Payload>,
     /// Only units of this topic.
     pub topic: Option<String>,
+    /// Only what may stand as the result of a task of mine: an accepted one or my own words, with exactly this topic.
+    #[serde(default)]
+    pub for_task: bool,
 }
 
 impl Reuse {
@@ -183,7 +184,7 @@ impl Reuse {
     fn check(&self) -> Result<(), Refusal> {
         check_text("question", &self.question)?;
         check_storable(self.topic.iter())?;
-        self.input.iter().try_for_each(|json| check_json(&json.0))
+        self.input.iter().try_for_each(|json| json.check(Limits::default().json_depth))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Records that services keep for each other and for admins.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Cursor, Name, Seq};
@@ -17,14 +19,37 @@ pub struct Listing {
 pub struct ListedMember {
     pub name: Name,
     pub groups: Vec<Name>,
-    /// Its owners and those above it.
     #[serde(default)]
-    pub in_charge: Vec<Name>,
+    pub above: Vec<Name>,
+    #[serde(default)]
+    pub owners: Vec<Name>,
     /// Who else may see its status; if absent, everyone.
     pub visible_to: Option<Vec<Name>>,
 }
 
+impl ListedMember {
+    pub fn in_charge(&self) -> impl Iterator<Item = &Name> {
+        self.above.iter().chain(&self.owners)
+    }
+}
+
+/// Stands for all who may see a supervisor's tasks.
+pub fn task_readers(supervisor: &Name) -> String {
+    format!("tasks:{supervisor}")
+}
+
 impl Listing {
+    /// Every name under which `name` is among a memory unit's readers.
+    pub fn reader_names(&self, name: &Name) -> Vec<String> {
+        let Some(member) = self.member(name) else { return vec![name.to_string()] };
+        let supervisors: BTreeSet<_> = self.members.iter().filter_map(|other| other.above.first()).collect();
+        let in_its_charge = supervisors
+            .into_iter()
+            .filter(|supervisor| self.member(supervisor).is_some_and(|it| it.in_charge().any(|over| over == name)));
+        let tasks = member.above.iter().chain([name]).chain(in_its_charge).map(task_readers);
+        member.groups.iter().chain([name]).map(Name::to_string).chain(tasks).collect()
+    }
+
     pub fn member(&self, name: &Name) -> Option<&ListedMember> {
         Some(&self.members[self.members.binary_search_by(|listed| listed.name.cmp(name)).ok()?])
     }

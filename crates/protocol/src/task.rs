@@ -136,6 +136,8 @@ pub struct Task {
     pub confidence: Option<f64>,
     /// How many triggers in a row led to it.
     pub generation: i32,
+    /// The memory that its result is from, instead of from its assignee.
+    pub reused: Option<UnitId>,
     /// When it entered its state.
     pub since: Millis,
 }
@@ -149,6 +151,7 @@ impl Task {
             self.capability.as_ref().map(|name| format!("needs {}", phrase(name, 60))),
             (self.priority != 0).then(|| format!("priority {}", self.priority)),
             (!self.after.is_empty()).then(|| format!("after {}", some(&self.after, 8))),
+            self.reused.map(|unit| format!("from memory {unit}")),
             self.approved_by.as_ref().map(|human| format!("approved by {human}")),
         ];
         let details = details.into_iter().flatten().collect::<Vec<_>>().join(", ");

@@ -1,10 +1,10 @@
 //! A memory unit, as it is written and as it is found.
 
-use serde::{Deserialize, Deserializer, Serialize, de::IgnoredAny};
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use crate::{
-    Cause, Millis, Name, Payload, Refusal,
+    Cause, Limits, Millis, Name, Payload, Refusal,
     text::{clip, line, phrase, quote},
     words,
 };
@@ -51,6 +51,7 @@ impl Unit {
     pub const LARGEST: usize = 64 << 10;
     const MOST_LISTED: usize = 64;
     const LONGEST_LABEL: usize = 256;
+    const LONGEST_GROUND: usize = 2048;
 
     pub fn new(text: impl Into<String>) -> Self {
         Self { text: text.into(), ..Self::default() }
@@ -96,6 +97,10 @@ impl Unit {
         if self.tags.iter().chain(&self.topic).any(|label| label.len() > Self::LONGEST_LABEL) {
             return Err(Cause::TooLarge.because(format!("a tag or topic holds at most {} bytes", Self::LONGEST_LABEL)));
         }
+        if self.based_on.iter().any(|ground| ground.len() > Self::LONGEST_GROUND) {
+            return Err(Cause::TooLarge
+                .because(format!("each thing that a unit is based on holds at most {} bytes", Self::LONGEST_GROUND)));
+        }
         if self.expires_seconds.is_some_and(|seconds| seconds <= 0) {
             return Err(Cause::Invalid.because("expires_seconds must be more than 0"));
         }
@@ -103,7 +108,7 @@ impl Unit {
             return Err(Cause::Invalid.because("the question is empty"));
         }
         check_storable(self.parts())?;
-        self.json().try_for_each(|json| check_json(json))
+        self.input.iter().chain(&self.payload).try_for_each(|json| json.check(Limits::default().json_depth))
     }
 }
 
@@ -114,11 +119,6 @@ pub(crate) fn check_storable<'a>(mut texts: impl Iterator<Item = &'a String>) ->
     } else {
         Ok(())
     }
-}
-
-pub(crate) fn check_json(json: &str) -> Result<(), Refusal> {
-    let parsed = serde_json::from_str::<IgnoredAny>(json);
-    parsed.map(drop).map_err(|error| Cause::Invalid.because(format!("the input or payload is not JSON: {error}")))
 }
 
 words! {
@@ -152,10 +152,13 @@ pub struct Hit {
     pub payload: Option<Payload>,
     pub summary: Option<String>,
     pub topic: Option<String>,
-    pub visible_to: Option<Vec<Name>>,
+    /// Members, groups, and `tasks:NAME` for all who may see that supervisor's tasks; if absent, the whole team.
+    pub visible_to: Option<Vec<String>>,
     /// Who first remembered it.
     pub source: Name,
     pub at: Millis,
+    /// When it was last remembered.
+    pub affirmed_at: Millis,
     pub expires_at: Option<Millis>,
     pub provenance: Provenance,
     /// From 0 to 1, by the team's feedback.
@@ -167,6 +170,13 @@ pub struct Hit {
 impl Hit {
     /// That of a unit on which nobody has given feedback.
     pub const USUAL_TRUST: f32 = 0.5;
+
+    /// Of all its texts.
+    pub fn bytes(&self) -> usize {
+        let json = self.input.iter().chain(&self.payload).map(|json| &json.0);
+        let lists = self.tags.iter().chain(&self.provenance.based_on).chain(self.visible_to.iter().flatten());
+        self.question.iter().chain(&self.summary).chain([&self.text]).chain(json).chain(lists).map(String::len).sum()
+    }
 
     /// What it is about, without its answer if it has a question.
     pub fn preview(&self) -> String {

@@ -20,8 +20,8 @@ pub fn channel(name: &Name) -> String {
 }
 
 /// The readers that a member answers to, apart from channels and those whom it audits.
-pub fn identities(member: &Name, groups: &[Name]) -> Vec<String> {
-    groups.iter().chain([member]).map(Name::to_string).chain([party(member), EVERYONE.into()]).collect()
+pub fn identities(member: &Name, reader_names: Vec<String>) -> Vec<String> {
+    [reader_names, vec![party(member), EVERYONE.into()]].concat()
 }
 
 pub enum Holder {

@@ -1,7 +1,6 @@
 //! What a message must be like, whoever sends it.
 
-use protocol::{Cause, Draft, Expects, Limits, Payload, Reference, Refusal, Verb, text::clip};
-use serde::de::IgnoredAny;
+use protocol::{Cause, Draft, Expects, Limits, Reference, Refusal, Verb, text::clip};
 
 use crate::{
     alerts::LONGEST_KEY,
@@ -32,7 +31,7 @@ pub(crate) fn check(draft: &Draft, limits: &Limits) -> Result<(), Refusal> {
         return Err(Cause::Invalid.because("the message is empty"));
     }
     draft.event_type.iter().try_for_each(|event_type| check_event_word(event_type))?;
-    draft.payload.iter().try_for_each(|payload| check_payload(payload, limits.json_depth))
+    draft.payload.iter().try_for_each(|payload| payload.check(limits.json_depth))
 }
 
 /// An event type is shown in a message's frame, so it is held to one plain word.
@@ -43,24 +42,4 @@ pub(crate) fn check_event_word(word: &str) -> Result<(), Refusal> {
     }
     let word = clip(word, 80);
     Err(Cause::Invalid.because(format!("{word:?} is not an event type: use up to 128 letters, digits and . _ - : /")))
-}
-
-pub(crate) fn check_payload(Payload(json): &Payload, deepest: usize) -> Result<(), Refusal> {
-    // Skipping a value checks its syntax without recursion, so any depth is safe to measure afterwards.
-    serde_json::from_str::<IgnoredAny>(json)
-        .map_err(|error| Cause::Invalid.because(format!("the payload is not JSON: {error}")))?;
-    let (mut depth, mut in_string, mut bytes) = (0, false, json.bytes());
-    while let Some(byte) = bytes.next() {
-        match byte {
-            b'\\' => drop(bytes.next()),
-            b'"' => in_string = !in_string,
-            b'[' | b'{' if !in_string => depth += 1,
-            b']' | b'}' if !in_string => depth -= 1,
-            _ => {}
-        }
-        if depth > deepest {
-            return Err(Cause::TooLarge.because(format!("the payload nests deeper than max-json-depth ({deepest})")));
-        }
-    }
-    Ok(())
 }

@@ -81,7 +81,7 @@ fn hash(text: &str) -> u64 {
 /// notice of failure, also one without any word that has a digit, since those may be its times and attempts.
 fn shapes(message: &Message, answered: Seq) -> (i64, Option<i64>) {
     let payload = message.payload.as_ref().map_or("", |payload| &payload.0);
-    if message.text.len() + payload.len() > NOTICE_BYTES {
+    if message.reference.is_some() || message.text.len() + payload.len() > NOTICE_BYTES {
         return ((hash(&message.text) ^ hash(payload).rotate_left(1)).cast_signed(), None);
     }
     let text = [message.event_type.as_deref().unwrap_or_default(), &message.text, payload].join(" ").to_lowercase();

@@ -197,7 +197,7 @@ impl Decision<'_> {
         // One that is too long is refused as such, and need not be journalled whole for that.
         let input = passed_on.map(|Payload(json)| Payload(clip(json, LONGEST_TEXT + 1))).or(task.input.clone());
         let task = NewTask { goal, input, ..task.clone() };
-        self.queue(Pending::Firing(Firing { trigger: name.clone(), actor: actor.clone(), task, generation }));
+        self.queue(Pending::Firing(Firing { trigger: name.clone(), actor: actor.clone(), task, generation }.into()));
     }
 
     pub(crate) fn carry_out(&mut self, Firing { trigger, actor, task, generation }: Firing) {

@@ -111,7 +111,7 @@ impl Run<'_> {
                 decision.events.push(Event::FollowedUp(FollowedUp { count: 1 }));
                 decision.cause = followup.cause;
                 match followup.pending {
-                    Pending::Firing(firing) => decision.carry_out(firing),
+                    Pending::Firing(firing) => decision.carry_out(*firing),
                     Pending::Letter(letter) => {
                         let to = decision.team.remaining(&letter.to);
                         decision.send(Message { to, ..Message::clone(&letter) });

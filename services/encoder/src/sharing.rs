@@ -17,8 +17,8 @@ pub struct Share {
 
 impl Share {
     /// That of a new replica, which has nothing until it knows of the others.
-    pub fn newcomer() -> Self {
-        Self { me: rand::random_range(0..i32::MAX), replicas: Arc::new([]) }
+    pub fn newcomer(ticket: i32) -> Self {
+        Self { me: ticket, replicas: Arc::new([]) }
     }
 
     /// By rendezvous hashing, so that a replica that comes or goes moves only its own topics.
@@ -29,20 +29,26 @@ impl Share {
 }
 
 /// Keeps `share` up to date for ever. While Postgres is down, it stays as it was.
-pub async fn attend(store: &Store, group: String, share: &watch::Sender<Share>) -> ! {
+pub async fn attend(store: &Store, prefix: &str, model: &str, share: &watch::Sender<Share>) -> ! {
+    let groups = [format!("{prefix}.encoders"), format!("{prefix}.encoders.{model}")];
     loop {
-        let Err(error) = follow(store, group.clone(), share).await;
+        let Err(error) = follow(store, &groups, share).await;
         tracing::warn!(error = format!("{error:#}"), "cannot tell which other encoders there are");
         sleep(ROLL_CALL).await;
     }
 }
 
-async fn follow(store: &Store, group: String, share: &watch::Sender<Share>) -> Result<std::convert::Infallible> {
+async fn follow(store: &Store, groups: &[String; 2], share: &watch::Sender<Share>) -> Result<std::convert::Infallible> {
     let me = share.borrow().me;
-    let mut attendance = store.attend(group, me).await?;
+    let mut attendance = store.attend(groups, me).await?;
     loop {
-        let now = Share { me, replicas: attendance.peers().await?.into() };
-        metrics::gauge!("sideband_encoder_replicas").set(now.replicas.len() as f64);
+        let (all, mut alike) = (attendance.peers(&groups[0]).await?, attendance.peers(&groups[1]).await?);
+        // Only those with the newest replica's model work, or the index would change with every request.
+        if all.last() > alike.last() {
+            alike.clear();
+        }
+        metrics::gauge!("sideband_encoder_replicas").set(alike.len() as f64);
+        let now = Share { me, replicas: alike.into() };
         share.send_if_modified(|known| std::mem::replace(known, now) != *known);
         sleep(ROLL_CALL).await;
     }

@@ -18,7 +18,6 @@ use tokio::{
 
 use crate::{
     error::{ApiResult, unavailable},
-    objects::identities,
     view::View,
 };
 
@@ -122,13 +121,14 @@ impl View {
         let mut acks = Vec::new();
         for entry in entries.filter(|entry| leaves_something(entry)) {
             for event in &entry.events {
-                let (sharings, result) = {
-                    let team = &self.replica().team;
-                    (sharings(team, entry, event), accepted(event).and_then(|task| capture(team, task)))
-                };
-                for sharing in sharings.iter().filter(|sharing| !sharing.references.is_empty()) {
-                    self.store.share(&self.team.topics, sharing).await?;
+                if let Some((by, references, readers)) =
+                    sharing(event).filter(|(_, references, _)| !references.is_empty())
+                {
+                    let sharing =
+                        Sharing { references, by: self.identities(by), readers, holder: Holder::Entry(entry.seq) };
+                    self.store.share(&self.team.topics, &sharing).await?;
                 }
+                let result = accepted(event).and_then(|task| capture(&self.replica().team, task));
                 acks.extend(result.map(|result| self.writer.send(&self.team.topics.captured(), &result)).transpose()?);
             }
         }
@@ -139,11 +139,7 @@ impl View {
 fn leaves_something(entry: &Entry) -> bool {
     entry.events.iter().any(|event| match event {
         Event::Sent(message) => !of_message(message).is_empty(),
-        Event::Tasked(task) => {
-            accepted(event).is_some()
-                || !mentioned(&task.goal, &task.input).is_empty()
-                || !mentioned(&task.note, &task.output).is_empty()
-        }
+        Event::Tasked(task) => accepted(event).is_some() || !mentioned(&task.goal, &task.input).is_empty(),
         _ => false,
     })
 }
@@ -157,47 +153,44 @@ fn of_message(message: &Message) -> BTreeSet<Reference> {
     mentioned(&message.text, &message.payload).into_iter().chain(body).collect()
 }
 
-fn sharings(team: &Team, entry: &Entry, event: &Event) -> Vec<Sharing> {
-    let share = |by: &Name, references, readers| {
-        // One that has left since may still pass on what it had.
-        let by = team.roster().member(by).map_or_else(|| holds::identities(by, &[]), |member| identities(team, member));
-        Sharing { references, by, readers, holder: Holder::Entry(entry.seq) }
-    };
+/// Who mentions which references to which readers. A task's note and output are shared by the message that carries them,
+/// which alone says who wrote them.
+fn sharing(event: &Event) -> Option<(&Name, BTreeSet<Reference>, Vec<String>)> {
     match event {
         Event::Sent(message) => {
             let parties = message.to.iter().chain([&message.from]).map(holds::party);
-            vec![share(
+            Some((
                 &message.from,
                 of_message(message),
                 parties.chain(message.channel.iter().map(holds::channel)).collect(),
-            )]
+            ))
         }
         Event::Tasked(task) => {
-            let parties = Vec::from_iter(task.assignee.iter().chain([&task.supervisor]).map(holds::party));
-            let result =
-                entry.member.iter().map(|writer| share(writer, mentioned(&task.note, &task.output), parties.clone()));
-            result.chain([share(&task.supervisor, mentioned(&task.goal, &task.input), parties.clone())]).collect()
+            let parties = task.assignee.iter().chain([&task.supervisor]).map(holds::party);
+            Some((&task.supervisor, mentioned(&task.goal, &task.input), parties.collect()))
         }
-        _ => Vec::new(),
+        _ => None,
     }
 }
 
 /// A task with a result that a worker gave and its supervisor accepted.
 fn accepted(event: &Event) -> Option<&Arc<Task>> {
     let Event::Tasked(task) = event else { return None };
-    let has_result = task.assignee.is_some() && (!task.note.trim().is_empty() || task.output.is_some());
+    let has_result =
+        task.assignee.is_some() && task.reused.is_none() && (!task.note.trim().is_empty() || task.output.is_some());
     (task.state == TaskState::Accepted && has_result).then_some(task)
 }
 
 fn capture(team: &Team, task: &Task) -> Option<Capture> {
     let text = Some(&task.note).filter(|note| !note.trim().is_empty()).or(task.output.as_ref().map(|json| &json.0))?;
+    let (source, supervisor) = (task.assignee.clone()?, Some(task.supervisor.clone()));
     let unit = Unit {
         tags: vec![Origin::Task.to_string()],
         input: task.input.clone(),
         payload: task.output.clone(),
         topic: task.capability.clone(),
-        visible_to: team.readers_of(task),
+        visible_to: Some(team.roster().member(&source).map(|worker| worker.owners.clone()).unwrap_or_default()),
         ..Unit::answer(&task.goal, text)
     };
-    Some(Capture { source: task.assignee.clone()?, at: task.since, origin: Origin::Task, origin_id: task.id, unit })
+    Some(Capture { source, supervisor, at: task.since, origin: Origin::Task, origin_id: task.id, unit })
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use protocol::{
-    Care, Encode, Hit, KnownResult, MemoryAnswer, MemoryRequest, MemoryTask, NewTask, Recall, Reuse, Source, Tend,
-    Tensor, UnitId, Vectors,
+    Care, Cause, Encode, Hit, KnownResult, MemoryAnswer, MemoryRequest, MemoryTask, NewTask, Recall, Reuse, Source,
+    Tend, Tensor, UnitId, Vectors,
     api::{Forgotten, Handle},
 };
 
@@ -42,9 +42,18 @@ impl Session {
     }
 
     pub async fn recall(&self, mut recall: Recall) -> ApiResult<Vec<Hit>> {
+        if let Some(source) = &recall.source {
+            let team = &self.view.replica().team;
+            (!team.is_retired(source)).then(|| team.member(source)).transpose()?;
+        }
         let mut vectors = None;
         if let Some(handle) = recall.handle.take() {
-            let (file, _) = self.read(handle.parse()?, 0..LARGEST_HANDLE).await?;
+            let (file, bytes) = self.read(handle.parse()?, 0..LARGEST_HANDLE).await?;
+            if bytes > LARGEST_HANDLE {
+                return Err(Cause::TooLarge
+                    .because(format!("a handle to search with holds at most {LARGEST_HANDLE} bytes"))
+                    .into());
+            }
             vectors = Some(Tensor::from_file(&file)?.try_into()?);
         }
         Ok(self.ask_with(MemoryTask::Recall(recall), vectors).await?.hits)
@@ -69,9 +78,19 @@ impl Session {
         Ok(tensor.handle(self.put_bytes(tensor.to_file()?).await?.reference))
     }
 
+    /// Keeps a rejected result from being reused again. The task goes on whether or not memory hears of it.
+    pub async fn distrust(&self, unit: UnitId) {
+        drop(tokio::time::timeout(DISPATCH_PATIENCE, self.tend(unit, Care::Wrong)).await);
+    }
+
     /// The result of the same task before. If memory does not answer, there is none.
     pub async fn known_result(&self, task: &NewTask) -> Option<KnownResult> {
-        let reuse = Reuse { question: task.goal.clone(), input: task.input.clone(), topic: task.capability.clone() };
+        let reuse = Reuse {
+            question: task.goal.clone(),
+            input: task.input.clone(),
+            topic: task.capability.clone(),
+            for_task: true,
+        };
         let Hit { id, text, payload, .. } =
             tokio::time::timeout(DISPATCH_PATIENCE, self.ask(MemoryTask::Reuse(reuse))).await.ok()?.ok()?.hits.pop()?;
         Some(KnownResult { unit: id, note: text, output: payload })

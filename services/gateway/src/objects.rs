@@ -1,34 +1,43 @@
 //! Putting and reading stored objects, and sending a long body as one.
 
-use std::{ops::Range, time::Duration};
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use axum::body::Bytes;
 use futures::{Stream, TryStreamExt, stream};
-use protocol::{Cause, Draft, Member, Name, Reference, Refusal, api::Stored};
+use protocol::{Cause, Draft, Name, Occasion, Reference, Refusal, Verb, api::Stored};
 use store::{Putter, holds};
-use team::Team;
 
 use crate::{auth::Session, error::ApiResult, view::View};
 
 /// After this, a long body travels whole rather than wait for the store.
 const SHORTENING_PATIENCE: Duration = Duration::from_secs(3);
-
-/// The readers that a member answers to: it may read what it could see in the audit trail.
-pub fn identities(team: &Team, member: &Member) -> Vec<String> {
-    let audited = team.roster().members.iter().filter(|other| team.may_audit(member, &other.name));
-    let others = audited.map(|other| holds::party(&other.name)).chain(member.channels.iter().map(holds::channel));
-    holds::identities(&member.name, &member.groups).into_iter().chain(others).collect()
-}
+/// And so do those that follow it, for this long.
+const STALL_PAUSE: Duration = Duration::from_secs(20);
 
 impl View {
+    /// The readers that a member answers to: it may read what it could see in memory or in the audit trail.
+    pub fn identities(&self, name: &Name) -> Vec<String> {
+        let mut identities = holds::identities(name, self.team.listing.borrow().reader_names(name));
+        let team = &self.replica().team;
+        // One that has left may still pass on what it had before.
+        if let Some(member) = team.roster().member(name) {
+            let audited = team.roster().members.iter().filter(|other| team.may_audit(member, &other.name));
+            identities.extend(
+                audited.map(|other| holds::party(&other.name)).chain(member.channels.iter().map(holds::channel)),
+            );
+        }
+        identities
+    }
+
     /// An object's size, if `reader` may read it. The admin is no member, and reads all.
     pub async fn readable_bytes(&self, reader: Option<&Name>, reference: Reference) -> ApiResult<u64> {
-        let look = async || -> ApiResult<_> {
-            let identities = {
-                let team = &self.replica().team;
-                reader.map(|name| team.member(name)).transpose()?.map(|member| identities(team, member))
-            };
-            Ok(self.store.readable_bytes(&self.team.topics, reference, identities.as_deref()).await?)
+        let look = async || {
+            self.store
+                .readable_bytes(&self.team.topics, reference, reader.map(|name| self.identities(name)).as_deref())
+                .await
         };
         if let Some(bytes) = look().await? {
             return Ok(bytes);
@@ -62,19 +71,27 @@ impl Session {
         Ok((chunks.map_ok(Vec::from).try_concat().await?, bytes))
     }
 
+    /// The router reads an alert and passes it on in its own name, and a trigger may look into a post.
     pub fn may_shorten(&self, draft: &Draft) -> bool {
-        let threshold = self.threshold();
+        let replica = self.view.replica();
+        let (roster, threshold) = (replica.team.roster(), replica.team.roster().limits.inline_chars as usize);
         let is_long = threshold > 0 && draft.text.len() > threshold && draft.text.chars().nth(threshold).is_some();
-        draft.reference.is_some() || (is_long && draft.part.as_ref().is_none_or(|part| part.number.is_none()))
-    }
-
-    fn threshold(&self) -> usize {
-        self.view.replica().team.roster().limits.inline_chars as usize
+        let is_read = || match draft.verb {
+            Verb::Alert => true,
+            Verb::Post => roster
+                .policy
+                .triggers
+                .iter()
+                .any(|trigger| trigger.on == Occasion::Post && trigger.when.contains("text")),
+            _ => false,
+        };
+        draft.reference.is_some()
+            || (is_long && !is_read() && draft.part.as_ref().is_none_or(|part| part.number.is_none()))
     }
 
     /// Makes a body that is long, or already stored, a preview and a reference.
     pub async fn shorten(&self, draft: &mut Draft) -> ApiResult<()> {
-        let threshold = self.threshold();
+        let threshold = self.view.replica().team.roster().limits.inline_chars as usize;
         if let Some(typed) = &draft.reference {
             if !draft.text.is_empty() {
                 return Err(Cause::Invalid.because("a message has a text or a reference as its body, not both").into());
@@ -83,8 +100,13 @@ impl Session {
             let (start, bytes) = self.read(reference, 0..Reference::PREVIEW_BYTES).await?;
             draft.text = reference.preview(&String::from_utf8_lossy(&start), bytes, threshold);
             draft.reference = Some(reference.to_string());
-        } else if self.may_shorten(draft) {
+        } else if self.may_shorten(draft)
+            && self.view.store_stalled_at.lock().is_none_or(|at| at.elapsed() > STALL_PAUSE)
+        {
             let put = tokio::time::timeout(SHORTENING_PATIENCE, self.put_bytes(draft.text.clone())).await;
+            if put.is_err() {
+                *self.view.store_stalled_at.lock() = Some(Instant::now());
+            }
             if let Ok(Ok(Stored { reference, bytes })) = put {
                 (draft.text, draft.reference) =
                     (reference.preview(&draft.text, bytes, threshold), Some(reference.to_string()));

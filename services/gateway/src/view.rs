@@ -38,6 +38,7 @@ pub struct View {
     pub store: Store,
     pub objects: Objects,
     pub keeper: Keeper,
+    pub store_stalled_at: Mutex<Option<Instant>>,
     pub verdicts: Waiters<Verdict>,
     pub answers: Waiters<MemoryAnswer>,
     /// Locks are taken in this order: the replica, the board, the attention.
@@ -70,6 +71,7 @@ pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
         store: gateway.store.clone(),
         objects: gateway.objects.clone(),
         keeper: Keeper::new(replica.cursor.seq),
+        store_stalled_at: Mutex::default(),
         verdicts: Waiters::new(),
         answers: Waiters::new(),
         board,

@@ -29,6 +29,8 @@ pub struct Catalog {
     vectors: Index,
     /// About how many there are.
     pub units: usize,
+    /// Something was forgotten, which the embedded Qdrant's log and segments still hold.
+    pub has_remains: bool,
 }
 
 impl Catalog {
@@ -40,7 +42,7 @@ impl Catalog {
         let (keywords, lacks_keywords) = open_if_whole(qdrant, &names[0], Layout::Sparse, units).await?;
         let (vectors, lacks_vectors) =
             open_if_whole(qdrant, &names[1], Layout::Dense(space.dimension as usize), encoded).await?;
-        let (catalog, mut after) = (Self { space: space.clone(), keywords, vectors, units }, 0);
+        let (catalog, mut after) = (Self { space: space.clone(), keywords, vectors, units, has_remains: false }, 0);
         if lacks_keywords || lacks_vectors {
             tracing::info!(units, "rebuilding the index from Postgres");
             while let page @ [.., last] = &store.units_after(team, after, None).await?[..] {
@@ -99,8 +101,12 @@ impl Catalog {
         self.vectors.optimize();
     }
 
-    pub async fn close(self) -> Result<()> {
-        tokio::try_join!(self.keywords.close(), self.vectors.close()).map(drop)
+    pub async fn close(self, qdrant: &Qdrant, team: &Topics) -> Result<()> {
+        tokio::try_join!(self.keywords.close(), self.vectors.close())?;
+        if self.has_remains && matches!(qdrant, Qdrant::Embedded { .. }) {
+            qdrant.remove(|name| name.starts_with(team.root())).await?;
+        }
+        Ok(())
     }
 }
 
@@ -136,7 +142,7 @@ fn keyword_points(units: &[StoredUnit]) -> Vec<Point> {
 fn points(hit: &Hit, chunks: impl Iterator<Item = Vector>) -> Vec<Point> {
     let mut labels = labels(&hit.tags, hit.topic.as_ref(), Some(&hit.source));
     match &hit.visible_to {
-        Some(readers) => labels.extend(readers.iter().chain([&hit.source]).map(reader)),
+        Some(readers) => labels.extend(readers.iter().map(String::as_str).chain([&*hit.source]).map(reader)),
         None => labels.push(TEAM.into()),
     }
     let point = |(chunk, vector)| {
@@ -153,12 +159,12 @@ fn labels(tags: &[String], topic: Option<&String>, source: Option<&Name>) -> Vec
         .collect()
 }
 
-fn reader(name: &Name) -> String {
+fn reader(name: &str) -> String {
     format!("reader:{name}")
 }
 
-fn filter(Scope { member, groups, filters, .. }: &Scope) -> Filter {
-    let visible = groups.iter().chain([*member]).map(reader).chain([TEAM.into()]).collect();
+fn filter(Scope { names, filters, .. }: &Scope) -> Filter {
+    let visible = names.iter().map(|name| reader(name)).chain([TEAM.into()]).collect();
     let wanted =
         labels(&filters.tags, filters.topic.as_ref(), filters.source.as_ref()).into_iter().map(|label| vec![label]);
     let time =

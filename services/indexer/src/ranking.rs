@@ -69,7 +69,7 @@ impl Fused {
                 beside.filter(|other| belong_together(unit, other)).map(|other| own(other)).fold(own(unit), f32::max);
             let fit = self.floor + own(unit) + NEIGHBOUR_PULL * (best - own(unit));
             (best != 0.0 || self.above_floor.contains_key(&unit.id))
-                .then(|| (unit.id, fit * (1.0 + unit.trust - Hit::USUAL_TRUST)))
+                .then_some((unit.id, fit * (1.0 + unit.trust - Hit::USUAL_TRUST)))
         };
         best_first(standings.iter().filter_map(score))
     }

@@ -1,27 +1,33 @@
 //! When two units are one, and when a unit answers a question.
 
+use std::collections::BTreeSet;
+
 use meaning::Question;
-use protocol::{Hit, Name, Origin, Payload, Unit};
+use protocol::{Hit, Name, Origin, Payload, Reuse, Unit, task_readers};
 use serde_json::Value;
 
 /// Units of which this is equal are merged. Those for different readers never are, which would show one to the other.
-pub fn identity(unit: &Unit, source: &Name) -> Vec<String> {
-    let readers = unit.visible_to.as_ref().map(|readers| audience(readers, source).join(" "));
-    let json = |json: &Option<Payload>| json.as_ref().map(|json| json.0.clone());
-    let topic = unit.topic.clone().filter(|_| unit.question.is_some());
+pub fn identity(unit: &Unit, audience: Option<&BTreeSet<String>>) -> Vec<String> {
+    let (json, readers) =
+        (|json: &Option<Payload>| json.as_ref().map(|json| json.0.clone()), audience.map(|names| format!("{names:?}")));
     let parts = [
         Some(tidy(&unit.text)),
         unit.question.as_deref().map(tidy),
         json(&unit.input),
         json(&unit.payload),
-        topic,
+        unit.topic.clone(),
         readers,
     ];
     parts.map(Option::unwrap_or_default).into()
 }
 
-pub fn audience<'a>(readers: &'a [Name], source: &'a Name) -> Vec<&'a str> {
-    std::collections::BTreeSet::from_iter(readers.iter().chain([source]).map(|name| &**name)).into_iter().collect()
+pub fn audience(readers: &[impl ToString], source: &Name) -> BTreeSet<String> {
+    readers.iter().map(ToString::to_string).chain([source.to_string()]).collect()
+}
+
+/// What a question has in common with its repeats.
+pub fn gist(question: &str, input: Option<&Payload>) -> String {
+    format!("{}\0{}", meaning::gist(question), input.map(canonical).unwrap_or_default())
 }
 
 /// A sentence without its spacing, its capital and its full stop. In anything that may be code, those count.
@@ -39,27 +45,48 @@ fn tidy(text: &str) -> String {
     words.join(" ")
 }
 
-/// Why `unit` is not the answer, if it is not.
-pub fn objection(unit: &Hit, asked: &Question, input: Option<&Payload>) -> Option<String> {
-    let Some(stored) = &unit.question else {
-        let what = if unit.provenance.origin == Origin::Written { "note" } else { unit.provenance.origin.as_str() };
-        return Some(format!("it is a {what}, with no question"));
-    };
-    let differs = asked.compare(&Question::read(stored)).err().map(|difference| difference.to_string());
-    differs
-        .or_else(|| (!is_same_json(unit.input.as_ref(), input)).then(|| "the input differs".into()))
-        .or_else(|| (unit.trust < Hit::USUAL_TRUST).then(|| "it was marked as wrong".into()))
+/// A question, read once to be compared with many.
+pub struct Asking<'a> {
+    reuse: &'a Reuse,
+    member: &'a Name,
+    question: Question,
+    input: Option<String>,
 }
 
-/// Spacing and the order of keys do not count, unless a number has more digits than parsing would keep.
-fn is_same_json(a: Option<&Payload>, b: Option<&Payload>) -> bool {
-    let parsed = |json: Option<&Payload>| {
-        let is_exact = |json: &&Payload| {
-            json.0.split(|it: char| !it.is_ascii_digit() && it != '.').all(|digits| digits.len() <= 15)
+impl<'a> Asking<'a> {
+    pub fn new(reuse: &'a Reuse, member: &'a Name) -> Self {
+        Self { reuse, member, question: Question::read(&reuse.question), input: reuse.input.as_ref().map(canonical) }
+    }
+
+    /// Why `unit` is not the answer, if it is not.
+    pub fn objection(&self, unit: &Hit) -> Option<String> {
+        let Some(stored) = &unit.question else {
+            let what = if unit.provenance.origin == Origin::Written { "note" } else { unit.provenance.origin.as_str() };
+            return Some(format!("it is a {what}, with no question"));
         };
-        serde_json::from_str::<Value>(&json.filter(is_exact)?.0).ok()
-    };
-    a == b || parsed(a).is_some_and(|a| Some(a) == parsed(b))
+        let others = [
+            (unit.input.as_ref().map(canonical) != self.input, "the input differs"),
+            (unit.trust < Hit::USUAL_TRUST, "it was marked as wrong"),
+            (self.reuse.for_task && !self.suits_task(unit), "it cannot stand as this task's result"),
+        ];
+        let differs = self.question.compare(&Question::read(stored)).err().map(|difference| difference.to_string());
+        differs.or_else(|| others.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why.into()))
+    }
+
+    /// A task's result is seen by all who see the task, and sets triggers off, so it cannot be private or a peer's word.
+    fn suits_task(&self, unit: &Hit) -> bool {
+        let is_vouched = unit.provenance.origin == Origin::Task || unit.source == *self.member;
+        let is_seen = unit.visible_to.as_ref().is_none_or(|readers| readers.contains(&task_readers(self.member)));
+        is_vouched && is_seen && unit.topic == self.reuse.topic
+    }
+}
+
+/// JSON without its spacing and the order of its keys, unless a number has more digits than parsing would keep.
+fn canonical(Payload(json): &Payload) -> String {
+    let is_exact = json.split(|it: char| !it.is_ascii_digit() && it != '.').all(|digits| digits.len() <= 15);
+    let Some(mut value) = serde_json::from_str::<Value>(json).ok().filter(|_| is_exact) else { return json.clone() };
+    value.sort_all_objects();
+    value.to_string()
 }
 
 #[cfg(test)]
@@ -77,7 +104,7 @@ mod tests {
         ] {
             assert_ne!(tidy(a), tidy(b));
         }
-        let same = |a: &str, b: &str| is_same_json(Some(&Payload(a.into())), Some(&Payload(b.into())));
+        let same = |a: &str, b: &str| canonical(&Payload(a.into())) == canonical(&Payload(b.into()));
         assert!(same(r#"{"a": 1, "b": [2]}"#, r#"{"b":[2],"a":1}"#));
         assert!(!same("[1, 2]", "[2, 1]") && !same("123456789012345678901234567890", "123456789012345678901234567891"));
     }

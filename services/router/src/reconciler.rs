@@ -29,7 +29,8 @@ impl Goal {
         let listed = |member: &Member| ListedMember {
             name: member.name.clone(),
             groups: member.groups.clone(),
-            in_charge: state.roster().above(member).map(|above| &above.name).chain(&member.owners).cloned().collect(),
+            above: state.roster().above(member).map(|above| above.name.clone()).collect(),
+            owners: member.owners.clone(),
             visible_to: member.visible_to.clone(),
         };
         let members = state.roster().members.iter().map(listed).collect();

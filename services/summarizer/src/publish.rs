@@ -61,10 +61,14 @@ impl<'a> Outgoing<'a> {
             let unit = Unit {
                 tags: vec![origin.to_string()],
                 topic: (!current_goal.is_empty()).then(|| line(current_goal, TOPIC_CHARS)),
-                visible_to: member.visible_to.as_ref().map(|allowed| [&allowed[..], &member.in_charge].concat()),
+                visible_to: member
+                    .visible_to
+                    .as_ref()
+                    .map(|allowed| allowed.iter().chain(member.in_charge()).cloned().collect()),
                 ..Unit::new(text)
             };
-            let capture = Capture { source: agent.clone(), at: *updated_at, origin, origin_id: *version, unit };
+            let capture =
+                Capture { source: agent.clone(), at: *updated_at, origin, origin_id: *version, supervisor: None, unit };
             self.acks.push(self.writer.send(&self.team.topics.captured(), &capture)?);
         }
         Ok(())

@@ -133,3 +133,12 @@ pub struct MaskRule {
     /// The pattern is only a guess, so a find without a digit is taken for an ordinary word.
     pub needs_digit: bool,
 }
+
+/// The tool that a call is for, with its arguments: `more` only passes a call on.
+pub fn called<'a>(name: &str, arguments: &'a mut Map<String, Value>) -> (String, &'a mut Map<String, Value>) {
+    let inner = arguments.get("tool").and_then(Value::as_str).filter(|_| name == "more").map(str::to_owned);
+    match inner.filter(|_| arguments.get("arguments").is_some_and(Value::is_object)) {
+        Some(inner) => called(&inner, arguments["arguments"].as_object_mut().expect("it is an object")),
+        None => (name.into(), arguments),
+    }
+}

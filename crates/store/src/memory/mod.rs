@@ -3,7 +3,7 @@
 mod reading;
 mod writing;
 
-use protocol::{Embedding, Hit, Millis, Name, Payload, Provenance, UnitId};
+use protocol::{Embedding, Hit, Millis, Payload, Provenance, UnitId};
 pub use reading::Scope;
 use sqlx::{FromRow, Row, postgres::PgRow};
 pub use writing::{Author, NewUnit};
@@ -12,7 +12,7 @@ pub use writing::{Author, NewUnit};
 macro_rules! hit_columns {
     () => {
         concat!(
-            "id, text, tags, question, input, payload, summary, topic, visible_to, source, created_ms, expires_ms,
+            "id, text, tags, question, input, payload, summary, topic, visible_to, source, created_ms, affirmed_ms, expires_ms,
              origin, origin_id, based_on, supersedes, superseded_by, ",
             $crate::memory::trust_column!()
         )
@@ -55,7 +55,6 @@ impl FromRow<'_, PgRow> for StoredUnit {
 
 fn hit(row: &PgRow) -> sqlx::Result<Hit> {
     let json = |column| row.try_get::<Option<String>, _>(column).map(|json| json.map(Payload));
-    let readers: Option<Vec<String>> = row.try_get("visible_to")?;
     Ok(Hit {
         id: row.try_get("id")?,
         text: row.try_get("text")?,
@@ -65,9 +64,10 @@ fn hit(row: &PgRow) -> sqlx::Result<Hit> {
         payload: json("payload")?,
         summary: row.try_get("summary")?,
         topic: row.try_get("topic")?,
-        visible_to: readers.map(|names| names.iter().map(|name| crate::parsed(name)).collect()).transpose()?,
+        visible_to: row.try_get("visible_to")?,
         source: crate::parsed(row.try_get("source")?)?,
         at: row.try_get("created_ms")?,
+        affirmed_at: row.try_get("affirmed_ms")?,
         expires_at: row.try_get("expires_ms")?,
         provenance: Provenance {
             origin: crate::parsed(row.try_get("origin")?)?,
@@ -79,8 +79,4 @@ fn hit(row: &PgRow) -> sqlx::Result<Hit> {
         trust: row.try_get("trust")?,
         score: 0.0,
     })
-}
-
-fn texts(names: &[Name]) -> Vec<&str> {
-    names.iter().map(|name| &**name).collect()
 }

@@ -6,14 +6,15 @@ use sqlx::{
     query::Query,
 };
 
-use super::{Standing, StoredUnit, hit, hit_columns, texts, trust_column};
+use super::{Standing, StoredUnit, hit, hit_columns, trust_column};
 use crate::Store;
 
 /// The units that one member may see and one search admits. No index is believed on either.
 pub struct Scope<'a> {
     pub team: &'a Topics,
     pub member: &'a Name,
-    pub groups: &'a [Name],
+    /// All under which it can be a unit's reader.
+    pub names: &'a [String],
     pub filters: &'a Recall,
     pub now: Millis,
 }
@@ -25,7 +26,7 @@ macro_rules! in_scope {
             "select ",
             $columns,
             " from memory_units where team = $1 and not erased and coalesce(expires_ms > $2, true)
-              and (visible_to is null or source = $3 or $3 = any(visible_to) or visible_to && $4)
+              and (visible_to is null or source = $3 or visible_to && $4)
               and (cardinality($5::text[]) = 0 or tags @> $5) and ($6::text is null or topic = $6)
               and ($7::text is null or source = $7) and created_ms >= $8 and created_ms < $9 ",
             $rest
@@ -38,7 +39,7 @@ type Statement<'a> = Query<'a, Postgres, PgArguments>;
 impl Scope<'_> {
     fn bind<'a>(&self, query: Statement<'a>) -> Statement<'a> {
         let Recall { tags, topic, source, since, until, .. } = self.filters;
-        let query = query.bind(self.team.root()).bind(self.now).bind(&**self.member).bind(texts(self.groups));
+        let query = query.bind(self.team.root()).bind(self.now).bind(&**self.member).bind(self.names);
         let query = query.bind(tags).bind(topic).bind(source.as_deref());
         query.bind(since.unwrap_or(Millis::MIN)).bind(until.unwrap_or(Millis::MAX))
     }
@@ -70,7 +71,7 @@ impl Store {
 
     /// The newest units whose question has this gist.
     pub async fn answers_to(&self, scope: &Scope<'_>, gist: &str) -> Result<Vec<Hit>> {
-        let query = in_scope!(hit_columns!(), "and ended_ms is null and gist = $10 order by created_ms desc limit 200");
+        let query = in_scope!(hit_columns!(), "and ended_ms is null and gist = $10 order by affirmed_ms desc limit 50");
         self.rows(scope.bind(query).bind(super::writing::digest([gist])), hit).await
     }
 

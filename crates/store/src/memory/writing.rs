@@ -5,7 +5,7 @@ use protocol::{Embedding, Millis, Name, Origin, Reference, Topics, Unit, UnitId}
 use sha2::{Digest, Sha256};
 use sqlx::{PgConnection, QueryBuilder};
 
-use super::{StoredUnit, hit_columns, texts};
+use super::{StoredUnit, hit_columns};
 use crate::{Holder, Sharing, Store, holds};
 
 /// Where the units of one write come from.
@@ -24,6 +24,8 @@ pub struct NewUnit<'a> {
     /// Units with the same one are duplicates.
     pub identity: Vec<String>,
     pub gist: Option<String>,
+    /// Besides its source; if absent, the whole team.
+    pub readers: Option<Vec<String>>,
     pub embedding: Option<&'a Embedding>,
 }
 
@@ -73,16 +75,17 @@ impl Store {
                 last = id;
                 fresh.push((id, digest, new));
             } else {
-                repeats.push((id, new.unit));
+                repeats.push((id, new));
             }
             ids.push(id);
         }
         insert(&mut transaction, team, author, &fresh).await?;
-        for (id, unit) in repeats {
-            merge(&mut transaction, team, id, unit, author.expiry(unit)).await?;
+        let mut current = Vec::from_iter(fresh.into_iter().map(|(id, _, new)| (id, new)));
+        for (id, new) in repeats {
+            current.extend(merge(&mut transaction, team, author, id, new.unit).await?.then_some((id, new)));
         }
-        for (id, _, new) in fresh {
-            hold_mentioned(&mut transaction, team, author, id, new.unit).await?;
+        for (id, new) in current {
+            hold_mentioned(&mut transaction, team, author, id, new).await?;
         }
         for (id, new) in ids.iter().zip(units).filter(|(_, new)| !new.unit.supersedes.is_empty()) {
             let supersede = sqlx::query(
@@ -158,21 +161,22 @@ async fn insert(
         return Ok(());
     }
     let mut query = QueryBuilder::new(
-        "insert into memory_units (team, id, digest, gist, source, created_ms, origin, origin_id, text, question, tags,
+        "insert into memory_units (team, id, digest, gist, source, created_ms, affirmed_ms, origin, origin_id, text, question, tags,
          input, payload, summary, topic, visible_to, expires_ms, based_on, supersedes, model, embedding) ",
     );
-    query.push_values(units, |mut row, (id, identity, NewUnit { unit, gist, embedding, .. })| {
+    query.push_values(units, |mut row, (id, identity, NewUnit { unit, gist, readers, embedding, .. })| {
         row.push_bind(team.root())
             .push_bind(id)
             .push_bind(identity)
             .push_bind(gist.as_ref().map(|gist| digest([gist])));
         row.push_bind(&**author.source)
             .push_bind(author.at)
+            .push_bind(author.at)
             .push_bind(author.origin.as_str())
             .push_bind(author.origin_id);
         row.push_bind(&unit.text).push_bind(&unit.question).push_bind(&unit.tags);
         row.push_bind(unit.input.as_ref().map(|json| &json.0)).push_bind(unit.payload.as_ref().map(|json| &json.0));
-        row.push_bind(&unit.summary).push_bind(&unit.topic).push_bind(unit.visible_to.as_deref().map(texts));
+        row.push_bind(&unit.summary).push_bind(&unit.topic).push_bind(readers);
         row.push_bind(author.expiry(unit)).push_bind(&unit.based_on).push_bind(&unit.supersedes);
         row.push_bind(embedding.map_or("", |_| author.model)).push_bind(embedding.map_or(&[][..], |it| &it.bytes));
     });
@@ -180,26 +184,27 @@ async fn insert(
     Ok(())
 }
 
-/// Lists add up, and the later expiry holds.
+/// Lists add up, to a point, and the later expiry holds. False if the unit has ended.
 async fn merge(
     connection: &mut PgConnection,
     team: &Topics,
+    author: &Author<'_>,
     id: UnitId,
     unit: &Unit,
-    expiry: Option<Millis>,
-) -> Result<()> {
+) -> Result<bool> {
     let query = sqlx::query(
         "update memory_units
-         set tags = tags || array(select unnest($3::text[]) except select unnest(tags)),
-             based_on = based_on || array(select unnest($4::text[]) except select unnest(based_on)),
-             supersedes = supersedes || array(select unnest($5::bigint[]) except select unnest(supersedes || id)),
+         set tags = (tags || array(select unnest($3::text[]) except select unnest(tags)))[:256],
+             based_on = (based_on || array(select unnest($4::text[]) except select unnest(based_on)))[:256],
+             supersedes = (supersedes || array(select unnest($5::bigint[]) except select unnest(supersedes || id)))[:256],
              summary = coalesce(summary, $6),
-             expires_ms = case when expires_ms is not null and $7::bigint is not null then greatest(expires_ms, $7) end
+             expires_ms = case when expires_ms is not null and $7::bigint is not null then greatest(expires_ms, $7) end,
+             affirmed_ms = greatest(affirmed_ms, $8)
          where team = $1 and id = $2 and ended_ms is null",
     );
     let query = query.bind(team.root()).bind(id).bind(&unit.tags).bind(&unit.based_on).bind(&unit.supersedes);
-    query.bind(&unit.summary).bind(expiry).execute(connection).await?;
-    Ok(())
+    Ok(query.bind(&unit.summary).bind(author.expiry(unit)).bind(author.at).execute(connection).await?.rows_affected()
+        > 0)
 }
 
 async fn hold_mentioned(
@@ -207,13 +212,11 @@ async fn hold_mentioned(
     team: &Topics,
     author: &Author<'_>,
     id: UnitId,
-    unit: &Unit,
+    new: &NewUnit<'_>,
 ) -> Result<()> {
-    let references: BTreeSet<_> = unit.parts().flat_map(|part| Reference::all_in(part)).collect();
-    let readers = match &unit.visible_to {
-        Some(readers) => readers.iter().chain([author.source]).map(Name::to_string).collect(),
-        None => vec![holds::EVERYONE.into()],
-    };
+    let references: BTreeSet<_> = new.unit.parts().flat_map(|part| Reference::all_in(part)).collect();
+    let mut readers = new.readers.clone().unwrap_or_else(|| vec![holds::EVERYONE.into()]);
+    readers.push(author.source.to_string());
     holds::share(
         connection,
         team,

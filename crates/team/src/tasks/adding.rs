@@ -10,7 +10,7 @@ use super::flow::named;
 use crate::{
     capabilities::check_input,
     decision::{Decision, Outcome, check_length, word},
-    draft::check_payload,
+    schema,
 };
 
 const MOST_OPEN: usize = 10_000;
@@ -33,7 +33,7 @@ impl Decision<'_> {
         if team.tasks.open.len() >= MOST_OPEN {
             return Err(Cause::TooLarge.because(format!("a team has at most {MOST_OPEN} open tasks")));
         }
-        let (approved_by, dropped_by, note, output, confidence) = Default::default();
+        let (approved_by, dropped_by, note, output, confidence, reused) = Default::default();
         let (id, supervisor, state, since) = (self.seq, member.name.clone(), TaskState::Waiting, self.now);
         let mut task = Task {
             id,
@@ -52,6 +52,7 @@ impl Decision<'_> {
             output,
             confidence,
             generation,
+            reused,
             since,
         };
         self.check_order(member, &mut task)?;
@@ -71,26 +72,35 @@ impl Decision<'_> {
             return Err(Cause::Forbidden
                 .because(format!("no human supervises or owns {}, so nobody could approve it", member.name)));
         }
-        let Some(KnownResult { unit, note, output }) = remembered else {
+        let Some(KnownResult { unit, note, output }) = remembered.filter(|known| self.fits(member, &task, known))
+        else {
             self.place(task);
             return Ok(());
         };
-        self.check_content("a task's note", &note, output.as_ref())?;
         let text = format!(
             "Task {} is done from memory {unit}; `task accept {id}` accepts it, and `task reject {id}` gives it to an agent.",
             named(&task)
         );
         let letter = Message { task: Some(id), expects: Expects::Ack, ..word(vec![member.name.clone()], text) };
-        self.record(Task { state: TaskState::Done, assignee: None, note, output, ..task });
+        self.record(Task { state: TaskState::Done, reused: Some(unit), note, output, ..task });
         self.send(letter);
         Ok(())
+    }
+
+    /// Whether a worker could have handed that in.
+    fn fits(&self, supervisor: &Member, task: &Task, KnownResult { note, output, .. }: &KnownResult) -> bool {
+        let fits_schema = |name: &String| {
+            let check = |schema: Option<&Payload>| schema::check(schema, output.as_ref(), String::new).is_ok();
+            self.team.offering(supervisor, name).any(|(_, capability)| check(capability.output_schema.as_ref()))
+        };
+        self.check_content("a result", note, output.as_ref()).is_ok() && task.capability.iter().all(fits_schema)
     }
 
     pub(super) fn check_content(&self, what: &str, text: &str, json: Option<&Payload>) -> Outcome {
         check_length(what, text, LONGEST_TEXT)?;
         json.iter().try_for_each(|json| {
             check_length("a task's JSON", &json.0, LONGEST_TEXT)
-                .and_then(|()| check_payload(json, self.context.limits.json_depth))
+                .and_then(|()| json.check(self.context.limits.json_depth))
         })
     }
 

@@ -131,13 +131,6 @@ impl Team {
         tasks
     }
 
-    /// The members who may see a task, or none if all may.
-    pub fn readers_of(&self, task: &Task) -> Option<Vec<Name>> {
-        let members = &self.roster().members;
-        let readers = members.iter().filter(|member| self.may_see_task(member, task)).map(|member| member.name.clone());
-        Some(Vec::from_iter(readers)).filter(|readers| readers.len() < members.len())
-    }
-
     /// Its supervisor's whole team may, and the humans in charge.
     fn may_see_task(&self, viewer: &Member, task: &Task) -> bool {
         let is_below =

@@ -55,7 +55,7 @@ impl Decision<'_> {
         };
         let assignee = task.assignee.as_ref().filter(is_below);
         let tell = |text: String| {
-            assignee.map(|to| Message {
+            assignee.filter(|_| task.reused.is_none()).map(|to| Message {
                 from: member.name.clone(),
                 ..order(&task, to, [text, change.note.clone()].join("\n").trim_end().into())
             })
@@ -68,9 +68,13 @@ impl Decision<'_> {
                     .into_iter()
                     .for_each(|letter| self.send(Message { waking: Some(!change.note.is_empty()), ..letter }));
             }
-            (TaskStep::Reject, TaskState::Done) if task.assignee.is_none() => {
-                self.place(Task { note: change.note.clone(), output: None, ..task.clone() })
-            }
+            (TaskStep::Reject, TaskState::Done) if task.reused.is_some() => self.place(Task {
+                assignee: assignee.cloned(),
+                note: change.note.clone(),
+                output: None,
+                reused: None,
+                ..task.clone()
+            }),
             (TaskStep::Reject, TaskState::Done) => {
                 let letter = tell(format!("Task {} is not accepted yet, and is yours again.", named(&task)));
                 self.record(Task { state: TaskState::Assigned, note: change.note.clone(), ..task.clone() });

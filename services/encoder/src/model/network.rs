@@ -71,7 +71,8 @@ impl Network {
         let mut builder = Session::builder(&self.environment)?
             // Spinning threads would take the cores from messaging.
             .with_config_entry("session.intra_op.allow_spinning", "0")
-            .and_then(|builder| builder.with_intra_threads(threads))
+            .map_err(unusable)?
+            .with_intra_threads(threads)
             .map_err(unusable)?
             .with_execution_providers(providers)
             .map_err(|error| anyhow!("ONNX Runtime cannot use the device: {error}"))?;

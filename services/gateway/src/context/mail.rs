@@ -100,6 +100,11 @@ fn frame(message: &Message, reader: MemberKind, limit: usize) -> String {
             Some(number) => format!("part {number}/{total} of {series}"),
             None => format!("summary of the {total} parts of {series}"),
         }),
+        message
+            .reference
+            .as_ref()
+            .filter(|whole| !message.text.contains(*whole))
+            .map(|whole| format!("body in {whole}")),
         message.reply_to.map(|original| format!("answers {original}")),
         (message.expects == Expects::Reply).then(|| "expects a reply".into()),
         (message.expects == Expects::Ack).then(|| "expects an ack".into()),

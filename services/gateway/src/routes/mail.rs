@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::Json;
 use protocol::{
-    Acknowledge, Action, Cause, Command, Draft, Seq, Source, Verdict,
+    Acknowledge, Action, Cause, Command, Draft, Seq, Source, TaskChange, TaskStep, Verdict,
     api::{Accepted, Identity, Progress},
     check_key,
     text::phrase,
@@ -42,13 +42,20 @@ impl Session {
             matched = Some(format!("The nearest capability is {}", phrase(&name, 128)));
             task.capability = Some(name);
         }
+        let mut rejected = None;
         match &mut action {
             Action::AddTask(task) if task.reuse => task.remembered = self.known_result(task).await,
+            Action::ChangeTask(TaskChange { step: TaskStep::Reject, task: Some(id), .. }) => {
+                rejected = self.view.replica().team.task(None, *id).ok().and_then(|task| task.reused)
+            }
             Action::Send(draft) => self.shorten(draft).await?,
             _ => {}
         }
         let verdict = self.submit(&Command { key, action })?.answer();
         let mut accepted = Accepted::try_from(self.view.hear_from("router", VERDICT_PATIENCE, verdict).await?)?;
+        if let Some(unit) = rejected {
+            self.distrust(unit).await;
+        }
         accepted.notice = matched.into_iter().chain(accepted.notice).reduce(|all, more| format!("{all}. {more}"));
         Ok(Json(accepted))
     }

@@ -23,7 +23,7 @@ impl Session {
                 None => Ok(Heard { text: definition(&arguments.tool)?.explain(), ..Heard::default() }),
             };
         }
-        if !["inbox", "reply", "consult"].contains(&tool) {
+        if !["inbox", "reply", "consult", "get"].contains(&tool) {
             let team = &self.view.replica().team;
             team.check_unpaused(team.member(&self.member)?)?;
         }

@@ -79,15 +79,15 @@ pub(super) const TOOLS: &[Definition] = &[
         &[("key?", Text), ("to?", Texts), ("escalate?", Number), ("ack?", Flag), ("seconds?", Number)],
     ),
     acts("claim", "Lease paths or globs before editing; release them after.", &[("paths", Texts), ("reason?", Text), ("release?", Flag)]).also(
-        "seconds: for so long, and not while you live. queue: if it is held, join the queue, then `wait`.",
-        &[("seconds?", Number), ("shared?", Flag), ("queue?", Flag), ("clone?", Hidden)],
+        "seconds: for so long, and not while you live. queue: if it is held, join the queue, then `wait`. To release: id, one claim; agent, that of one in your charge.",
+        &[("seconds?", Number), ("shared?", Flag), ("queue?", Flag), ("id?", Number), ("agent?", Text), ("clone?", Hidden)],
     ),
     acts(
         "task",
         "Act on a task. gate: ask a human's approval.",
-        &[("do", OneOf(&["take", "done", "drop", "accept", "reject", "cancel", "gate"])), ("id?", Number), ("text?", Text), ("json?", Object)],
+        &[("do", OneOf(&["take", "done", "drop", "accept", "reject", "cancel", "gate", "show"])), ("id?", Number), ("text?", Text), ("json?", Object)],
     )
-    .also("confidence: in a result, from 0 to 1. do: show prints one task whole.", &[("confidence?", Fraction)]),
+    .also("confidence: in a result, from 0 to 1.", &[("confidence?", Fraction)]),
     acts(
         "assign",
         "Add a task for a member, a capability or your pool.",
@@ -111,17 +111,17 @@ pub(super) const TOOLS: &[Definition] = &[
         "Teammates' statuses, an agent's history, or a list.",
         &[("agent?", Text), ("list?", OneOf(&["tasks", "claims", "alerts", "capabilities", "waits"]))],
     )
-    .also("capability: its schemas.", &[("capability?", Text)]),
+    .also("capability: its schemas. all: finished tasks and resolved alerts too.", &[("capability?", Text), ("all?", Flag)]),
     acts("watch", "Hear an agent's or group's status unasked.", &[("name", Text), ("tier?", OneOf(&["heartbeat", "milestone", "blocker", "off"]))]),
     acts("remember", "Store a fact, or a question's answer, for the team.", &[TEXT, ("question?", Text)]).also(
-        "to: only for these members and groups; [] for yourself. seconds: until it expires. supersedes: the ids that it replaces.",
-        &[("tags?", Texts), ("topic?", Text), ("summary?", Text), ("json?", Object), ("to?", Texts), ("seconds?", Number), ("supersedes?", Numbers)],
+        "input: JSON that is part of the question. to: only for these members and groups; [] for yourself. seconds: until it expires. supersedes: the ids that it replaces.",
+        &[("tags?", Texts), ("topic?", Text), ("summary?", Text), ("input?", Object), ("payload?", Object), ("based_on?", Texts), ("to?", Texts), ("seconds?", Number), ("supersedes?", Numbers)],
     ),
     reads("recall", "Search the team's memory.", &[("query?", Text)]).also(
         "agent: who wrote it. seconds: at most so old. ref: an encoded text, instead of a query.",
         &[("mode?", OneOf(&["all", "keyword", "meaning", "tag"])), ("tags?", Texts), ("topic?", Text), ("agent?", Text), ("seconds?", Number), ("limit?", Number), ("ref?", Text)],
     ),
-    reads("reuse", "The stored answer to the same question.", &[("question", Text)]).also("json: the question's input.", &[("json?", Object), ("topic?", Text)]),
+    reads("reuse", "The stored answer to the same question.", &[("question", Text)]).also("input: JSON that is part of the question.", &[("input?", Object), ("topic?", Text)]),
     reads("get", "Read an sb: reference or a memory id.", &[("ref", Text), ("offset?", Number)]),
     acts(
         "more",

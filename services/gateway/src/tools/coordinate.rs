@@ -46,6 +46,7 @@ pub(super) struct Coordinating {
     output_schema: Option<Value>,
     cost: Option<f64>,
     withdraw: bool,
+    all: bool,
     amount: f64,
     unit: String,
     shared: bool,
@@ -74,7 +75,8 @@ fn action(tool: &str, arguments: &mut Arguments) -> Result<Option<Action>, Refus
             _ => return Ok(None),
         },
         "claim" if own.release => {
-            Action::Release(Release { released: own.paths, claim: None, repository, holder: None, branch, commit })
+            let holder = Some(take(&mut arguments.agent)).filter(|name| !name.is_empty());
+            Action::Release(Release { released: own.paths, claim: id, repository, holder, branch, commit })
         }
         "claim" => {
             let Coordinating { paths, reason, queue, shared, .. } = own;
@@ -181,7 +183,7 @@ impl Session {
         }
         let (team, now) = (&self.view.replica().team, bus::now());
         let me = Some(team.member(&self.member)?);
-        let Coordinating { list, capability, r#do, .. } = coordinating;
+        let Coordinating { list, capability, r#do, all, .. } = coordinating;
         let (what, lines) = match (tool, list.as_deref(), capability) {
             ("task", ..) if r#do == "show" => return Ok(Some(team.task_or_gate(me, id)?.framed(TASK_CHARS))),
             ("receipts", ..) => (
@@ -192,12 +194,12 @@ impl Session {
                 let offers = team.offers(now).into_iter().filter(|offer| offer.capability.name == *name);
                 ("such capability", offers.map(|offer| offer.line() + &schemas(&offer.capability)).collect())
             }
-            (_, Some(what @ "tasks"), _) => (what, team.tasks(me, false).iter().map(|task| task.line(100)).collect()),
+            (_, Some(what @ "tasks"), _) => (what, team.tasks(me, *all).iter().map(|task| task.line(100)).collect()),
             (_, Some(what @ "claims"), _) => {
                 (what, team.claims().map(|claim| describe_claim(claim, now) + "\n").collect())
             }
             (_, Some(what @ "alerts"), _) => {
-                (what, team.alerts(me).filter(|alert| !alert.resolved).map(|alert| alert.line()).collect())
+                (what, team.alerts(me).filter(|alert| *all || !alert.resolved).map(|alert| alert.line()).collect())
             }
             (_, Some(what @ "capabilities"), _) => (what, team.offers(now).iter().map(|offer| offer.line()).collect()),
             (_, Some(what @ "waits"), _) => {

@@ -89,8 +89,9 @@ impl Session {
     pub fn tools(&self) -> ApiResult<Vec<Tool>> {
         let team = &self.view.replica().team;
         let me = team.member(&self.member)?;
-        let is_allowed =
-            |tool: &&Definition| tool.is_listed && (tool.only_reads || !self.read_only) && (tool.is_for)(team, me);
+        let is_allowed = |tool: &&Definition| {
+            tool.is_listed && (tool.only_reads || tool.name == "more" || !self.read_only) && (tool.is_for)(team, me)
+        };
         Ok(TOOLS.iter().filter(is_allowed).map(Definition::describe).collect())
     }
 }

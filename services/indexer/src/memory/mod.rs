@@ -12,9 +12,12 @@ use protocol::{
 };
 use store::{Scope, Store};
 
+use self::writing::Occasion;
 use crate::{catalog::Catalog, index::Qdrant, ranking::Ranked};
 
 const CACHED_SEARCHES: usize = 256;
+/// Well within a Kafka record.
+const LARGEST_ANSWER: usize = 12 << 20;
 
 pub struct Memory {
     team: ListedTeam,
@@ -32,7 +35,7 @@ pub struct Memory {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Reader {
     name: Name,
-    groups: Vec<Name>,
+    names: Vec<String>,
 }
 
 impl Memory {
@@ -70,17 +73,22 @@ impl Memory {
             MemoryTask::Encode(_) => answer.vectors = Some(Vectors { embedding: readable(first())?, space }),
             MemoryTask::Remember(remember) => {
                 self.check_units(&reader, &remember.units).await?;
-                answer.ids =
-                    self.write(&space, &reader, (at, Origin::Written, None), &remember.units, &embeddings).await?;
+                let occasion = Occasion { at, origin: Origin::Written, origin_id: None, supervisor: None };
+                answer.ids = self.write(&space, &reader, occasion, &remember.units, &embeddings).await?;
             }
             MemoryTask::Recall(recall) => {
                 let given = request.vectors.map(|vectors| of_space(vectors, &space)).transpose()?;
                 self.open(&space).await?;
-                answer.hits = self.recall(reader, recall, given, first()).await?;
+                let hits = self.recall(reader, recall, given, first()).await?;
+                if hits.iter().map(Hit::bytes).sum::<usize>() > LARGEST_ANSWER {
+                    Err(Cause::TooLarge
+                        .because(format!("the hits hold more than {LARGEST_ANSWER} bytes; ask for fewer")))?;
+                }
+                answer.hits = hits;
             }
             MemoryTask::Reuse(reuse) => {
                 self.open(&space).await?;
-                (answer.hits, answer.evidence) = self.reuse(&reader, reuse, &first()).await?;
+                (answer.hits, answer.evidence) = self.reuse(&reader, &reuse, &first()).await?;
             }
             MemoryTask::Tend(Tend { unit, care: Care::Forget }) => {
                 answer.notice = self.forget(&space, &reader, unit, at).await?
@@ -98,12 +106,11 @@ impl Memory {
     }
 
     fn reader(&self, name: Name) -> Reader {
-        let groups = self.team.listing.borrow().member(&name).map(|listed| listed.groups.clone());
-        Reader { name, groups: groups.unwrap_or_default() }
+        Reader { names: self.team.listing.borrow().reader_names(&name), name }
     }
 
     fn scope<'a>(&'a self, reader: &'a Reader, filters: &'a Recall) -> Scope<'a> {
-        Scope { team: &self.team.topics, member: &reader.name, groups: &reader.groups, filters, now: bus::now() }
+        Scope { team: &self.team.topics, member: &reader.name, names: &reader.names, filters, now: bus::now() }
     }
 
     async fn find(&self, reader: &Reader, id: UnitId) -> Result<Hit> {
@@ -129,7 +136,7 @@ impl Memory {
     pub async fn close(&mut self) -> Result<()> {
         self.searches.clear();
         match self.catalog.take() {
-            Some(catalog) => catalog.close().await,
+            Some(catalog) => catalog.close(&self.qdrant, &self.team.topics).await,
             None => Ok(()),
         }
     }

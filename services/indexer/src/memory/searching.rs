@@ -1,14 +1,13 @@
 //! Recall and reuse. An index only proposes; what is answered comes from Postgres.
 
 use anyhow::{Context, Result};
-use meaning::Question;
 use protocol::{Embedding, Evidence, Hit, Mode, Recall, Reuse};
 use store::Scope;
 
 use super::{Memory, Reader, readable};
 use crate::{
     ranking::{Fused, Ranked},
-    sameness::objection,
+    sameness::{Asking, gist},
 };
 
 const CANDIDATES: i32 = 12;
@@ -52,34 +51,38 @@ impl Memory {
         Ok(hits)
     }
 
-    /// The newest answer to the same question, or else what came near.
+    /// The latest answer to the same question, or else what came near.
     pub(super) async fn reuse(
         &self,
         reader: &Reader,
-        reuse: Reuse,
+        reuse: &Reuse,
         embedding: &Embedding,
     ) -> Result<(Vec<Hit>, Vec<Evidence>)> {
-        let (asked, gist) = (Question::read(&reuse.question), meaning::gist(&reuse.question));
-        let search = Recall { topic: reuse.topic, ..Recall::new(reuse.question, CANDIDATES) };
-        let scope = self.scope(reader, &search);
+        let search = Recall { topic: reuse.topic.clone(), ..Recall::new(&reuse.question, CANDIDATES) };
+        let (scope, gist) = (self.scope(reader, &search), gist(&reuse.question, reuse.input.as_ref()));
         // A search is approximate, and could lose a plain repeat among thousands of questions like it.
         let near = async { self.fetch(&scope, &self.rank(&scope, embedding, false).await?).await };
-        let (repeats, near) = tokio::try_join!(self.store.answers_to(&scope, &gist), near)?;
+        let (mut candidates, near) = tokio::try_join!(self.store.answers_to(&scope, &gist), near)?;
+        candidates.retain(|repeat| near.iter().all(|unit| unit.id != repeat.id));
+        candidates.extend(near);
 
-        let (mut answers, mut evidence) = (Vec::new(), Vec::new());
-        for unit in repeats.into_iter().chain(near) {
-            match objection(&unit, &asked, reuse.input.as_ref()) {
-                None => answers.push(unit),
-                Some(not_an_answer) if unit.score >= NEAR && evidence.len() < MOST_EVIDENCE => {
-                    evidence.push(Evidence { id: unit.id, preview: unit.preview(), score: unit.score, not_an_answer })
-                }
-                Some(_) => {}
-            }
-        }
-        let newest = answers.into_iter().max_by_key(|unit| (unit.at, unit.id));
-        metrics::counter!("sideband_reuse_total", "outcome" => if newest.is_some() { "hit" } else { "miss" })
+        let asking = Asking::new(reuse, &reader.name);
+        let judged = Vec::from_iter(candidates.iter().map(|unit| (unit, asking.objection(unit))));
+        let answers = || judged.iter().filter(|(_, objection)| objection.is_none()).map(|(unit, _)| *unit);
+        let is_undisputed =
+            |latest: &&Hit| answers().all(|other| other.topic == latest.topic || other.text == latest.text);
+        let answer = answers().max_by_key(|unit| (unit.affirmed_at, unit.id)).filter(is_undisputed);
+        metrics::counter!("sideband_reuse_total", "outcome" => if answer.is_some() { "hit" } else { "miss" })
             .increment(1);
-        Ok(newest.map_or((Vec::new(), evidence), |answer| (vec![answer], Vec::new())))
+        if let Some(answer) = answer {
+            return Ok((vec![answer.clone()], Vec::new()));
+        }
+        let evidence =
+            judged.into_iter().filter(|(unit, _)| unit.score >= NEAR).take(MOST_EVIDENCE).map(|(unit, objection)| {
+                let not_an_answer = objection.unwrap_or_else(|| "another topic has another answer".into());
+                Evidence { id: unit.id, preview: unit.preview(), score: unit.score, not_an_answer }
+            });
+        Ok((Vec::new(), evidence.collect()))
     }
 
     async fn rank(&self, scope: &Scope<'_>, embedding: &Embedding, with_neighbours: bool) -> Result<Ranked> {

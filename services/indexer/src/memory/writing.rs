@@ -1,11 +1,22 @@
 //! Adding, replacing and erasing units. Each can be done again, after a crash, with the same outcome.
 
 use anyhow::Result;
-use protocol::{Capture, Cause, Embedding, Millis, Name, Origin, Space, Unit, UnitId};
+use protocol::{Capture, Cause, Embedding, Millis, Name, Origin, Space, Unit, UnitId, task_readers};
 use store::{Author, NewUnit, StoredUnit, holds};
 
 use super::{Memory, Reader};
-use crate::sameness::{audience, identity};
+use crate::sameness::{audience, gist, identity};
+
+const QUICKLY_REBUILT: usize = 5000;
+
+/// When and why units are written.
+pub(super) struct Occasion {
+    pub at: Millis,
+    pub origin: Origin,
+    pub origin_id: Option<i64>,
+    /// Those who may see its tasks may see the units too.
+    pub supervisor: Option<Name>,
+}
 
 impl Memory {
     pub(super) async fn check_units(&self, writer: &Reader, units: &[Unit]) -> Result<()> {
@@ -21,10 +32,7 @@ impl Memory {
                 let Some(new) = unit.visible_to.as_ref().map(|readers| audience(readers, &writer.name)) else {
                     continue;
                 };
-                if !old
-                    .visible_to
-                    .is_some_and(|readers| audience(&readers, &old.source).iter().all(|name| new.contains(name)))
-                {
+                if !old.visible_to.is_some_and(|readers| audience(&readers, &old.source).is_subset(&new)) {
                     Err(Cause::Forbidden
                         .because(format!("what supersedes memory {id} must be visible to all who see that")))?;
                 }
@@ -39,29 +47,43 @@ impl Memory {
         capture: Capture,
         embeddings: &[Option<Embedding>],
     ) -> Result<()> {
-        let Capture { source, at, origin, origin_id, mut unit } = capture;
+        let Capture { source, at, origin, origin_id, supervisor, mut unit } = capture;
         // Postgres cannot hold a NUL in text, and here there is no writer to refuse.
         for text in unit.question.iter_mut().chain(&mut unit.topic).chain([&mut unit.text]) {
             text.retain(|character| character != '\0');
         }
-        self.write(space, &self.reader(source), (at, origin, Some(origin_id)), &[unit], embeddings).await.map(drop)
+        self.write(
+            space,
+            &self.reader(source),
+            Occasion { at, origin, origin_id: Some(origin_id), supervisor },
+            &[unit],
+            embeddings,
+        )
+        .await
+        .map(drop)
     }
 
     pub(super) async fn write(
         &mut self,
         space: &Space,
         writer: &Reader,
-        (at, origin, origin_id): (Millis, Origin, Option<i64>),
+        Occasion { at, origin, origin_id, supervisor }: Occasion,
         units: &[Unit],
         embeddings: &[Option<Embedding>],
     ) -> Result<Vec<UnitId>> {
         self.open(space).await?.units += units.len();
-        let (source, identities) = (&writer.name, holds::identities(&writer.name, &writer.groups));
-        let new = units.iter().zip(embeddings).map(|(unit, embedding)| NewUnit {
-            unit,
-            identity: identity(unit, source),
-            gist: unit.question.as_deref().map(meaning::gist),
-            embedding: embedding.as_ref(),
+        let (source, identities) = (&writer.name, holds::identities(&writer.name, writer.names.clone()));
+        let new = units.iter().zip(embeddings).map(|(unit, embedding)| {
+            let of_tasks = supervisor.as_ref().map(task_readers);
+            let readers = unit
+                .visible_to
+                .as_ref()
+                .map(|names| names.iter().map(Name::to_string).chain(of_tasks.clone()).collect());
+            // A result is the same whoever gave it, and whoever then owned that.
+            let audience =
+                of_tasks.map(|name| [name].into()).or_else(|| Some(audience(unit.visible_to.as_ref()?, source)));
+            let gist = unit.question.as_ref().map(|question| gist(question, unit.input.as_ref()));
+            NewUnit { unit, identity: identity(unit, audience.as_ref()), gist, readers, embedding: embedding.as_ref() }
         });
         let author = Author { source, identities, at, origin, origin_id, model: &space.model };
         let ids = self.store.remember(&self.team.topics, &author, &Vec::from_iter(new)).await?;
@@ -110,7 +132,7 @@ impl Memory {
             .listing
             .borrow()
             .member(&unit.source)
-            .is_none_or(|source| source.in_charge.contains(&reader.name));
+            .is_none_or(|source| source.in_charge().any(|over| *over == reader.name));
         if !may && unit.source != reader.name {
             let source = unit.source;
             let cause = format!(
@@ -118,7 +140,7 @@ impl Memory {
             );
             return Err(Cause::Forbidden.because(cause).into());
         }
-        self.open(space).await?;
+        self.open(space).await?.has_remains = true;
         self.erase(&[id], at).await?;
         Ok(unit.provenance.origin_id.map(|origin_id| match unit.provenance.origin {
             Origin::Task => format!("Task {origin_id}, which it was made from, stays in the audit trail"),
@@ -130,6 +152,9 @@ impl Memory {
         let now = bus::now();
         while let expired @ [_, ..] = &self.store.expired(&self.team.topics, now).await?[..] {
             self.erase(expired, now).await?;
+        }
+        if self.catalog.as_ref().is_some_and(|catalog| catalog.has_remains && catalog.units <= QUICKLY_REBUILT) {
+            self.close().await?;
         }
         Ok(())
     }
