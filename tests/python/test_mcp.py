@@ -42,7 +42,7 @@ async def test_an_agent_lists_and_calls_the_tools_that_its_position_allows(team:
     ):
         assert await names(lead) & VERBS == {"direct", "report", "consult", "post"}
         assert await names(frontend) & VERBS == {"report", "consult", "tell"}
-        assert await names(onlooker) == {"board", "recall", "reuse", "get"}
+        assert await names(onlooker) == {"board", "recall", "reuse", "get", "more"}
 
         assert not (await lead.call_tool("direct", {"to": "frontend", "text": "Add a cart", "ask": True})).is_error
         [heard] = (await frontend.call_tool("inbox")).content

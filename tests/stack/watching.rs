@@ -58,8 +58,8 @@ async fn eight_idle_workers_do_not_wake_their_lead_and_take_one_line() {
 async fn an_owner_is_warned_when_subscriptions_keep_overflowing() {
     let team = Stack::shared()
         .team("agents: [{name: api, channels: [noise]}, {name: web, channels: [noise]}]\nchannels: [{name: noise, subscribes: [api]}]");
-    for _ in 0..12 {
-        team.client("web").send(&Draft::post("noise", "word ".repeat(700))).await.unwrap();
+    for _ in 0..40 {
+        team.client("web").send(&Draft::post("noise", "word ".repeat(200))).await.unwrap();
     }
     for _ in 0..5 {
         assert!(boundary(&team, "api").contains("more unread"));

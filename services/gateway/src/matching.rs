@@ -7,7 +7,7 @@ use protocol::{Compare, MemoryTask, NewTask, text::clip};
 use crate::{auth::Session, error::ApiResult};
 
 /// Below this cosine two texts are about different things.
-const NEAR: f32 = 0.35;
+const NEAR: f32 = 0.3;
 
 impl Session {
     /// The nearest capability that an agent below offers, if the task needs one and it is near enough.
