@@ -136,6 +136,8 @@ fn config(layout: Layout) -> EdgeConfigBuilder {
         .optimizers(EdgeOptimizersConfig {
             default_segment_number: Some(2),
             max_segment_size: Some(1 << 20),
+            // In KiB. What is below it is scanned whole by every search.
+            indexing_threshold: Some(1500),
             ..Default::default()
         })
         .wal_options(WalOptions { segment_capacity: 4 << 20, ..WalOptions::default() });
