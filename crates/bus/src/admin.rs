@@ -167,6 +167,11 @@ impl Bus {
         topics.into_iter().map(span).collect()
     }
 
+    /// The offset that each topic's next record will get.
+    pub async fn ends(&self, topics: impl Iterator<Item = String>) -> Result<HashMap<String, i64>> {
+        self.offsets(topics.map(|topic| (topic, Offset::End)).collect()).await
+    }
+
     pub async fn span(&self, topic: &str) -> Result<Range<i64>> {
         Ok(self.spans(vec![topic.to_owned()]).await?[topic].clone())
     }

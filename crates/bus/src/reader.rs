@@ -90,13 +90,13 @@ impl Bus {
     }
 
     /// A topic's records at these offsets, all of which it must hold.
-    pub async fn slice<T: Record>(&self, topic: &str, offsets: Range<i64>) -> Result<Vec<T>> {
+    pub async fn slice<T: Record>(&self, topic: &str, offsets: Range<i64>) -> Result<Vec<Read<T>>> {
         let (mut reader, mut records, mut next) = (self.reader(), Vec::new(), offsets.start);
         reader.add((!offsets.is_empty()).then(|| (topic.to_owned(), offsets.start)))?;
         while next < offsets.end {
             for read in reader.next().await? {
                 next = read.offset + 1;
-                records.extend(offsets.contains(&read.offset).then(|| read.trusted()).transpose()?);
+                records.extend(offsets.contains(&read.offset).then_some(read));
             }
         }
         Ok(records)
@@ -104,14 +104,27 @@ impl Bus {
 
     /// The last record of each topic that has any.
     pub async fn tails<T: Record>(&self, topics: Vec<String>) -> Result<HashMap<String, T>> {
-        let spans = self.spans(topics).await?;
+        self.last_of(self.spans(topics).await?).await
+    }
+
+    /// The last record that each topic had been given by `time`, if it still holds that.
+    pub async fn tails_at<T: Record>(&self, topics: Vec<String>, time: Millis) -> Result<HashMap<String, T>> {
+        let mut spans = self.spans(topics).await?;
+        let later = self.offsets(spans.keys().map(|topic| (topic.clone(), Offset::Offset(time + 1))).collect()).await?;
+        spans.iter_mut().for_each(|(topic, span)| span.end = *later.get(topic).unwrap_or(&span.end));
+        self.last_of(spans).await
+    }
+
+    async fn last_of<T: Record>(&self, spans: HashMap<String, Range<i64>>) -> Result<HashMap<String, T>> {
         let mut reader = self.reader();
         reader
             .add(spans.into_iter().filter(|(_, span)| !span.is_empty()).map(|(topic, span)| (topic, span.end - 1)))?;
         let mut tails = HashMap::new();
         while tails.len() < reader.topics.len() {
             for read in reader.next().await? {
-                tails.insert(read.topic.clone(), read.trusted()?);
+                if !tails.contains_key(&read.topic) {
+                    tails.insert(read.topic.clone(), read.trusted()?);
+                }
             }
         }
         Ok(tails)

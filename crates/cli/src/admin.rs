@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use protocol::{
     Limits, Name, Topics,
-    api::{Applied, MemberRef, TokenRequest, WebhookRequest},
+    api::{Applied, MemberRef, SignInRequest, TokenRequest, WebhookRequest},
+    text::{seconds, span},
 };
 use serde_json::json;
 use team::Plan;
@@ -40,6 +41,18 @@ pub struct TokenArgs {
     /// The token can read, but neither send nor mark mail as shown
     #[arg(long)]
     read_only: bool,
+}
+
+#[derive(Args)]
+pub struct DashboardArgs {
+    #[command(flatten)]
+    member: MemberArgs,
+    /// The browser can look, and do nothing
+    #[arg(long)]
+    read_only: bool,
+    /// How long the link holds, such as 10m or 24h
+    #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = seconds)]
+    valid: i32,
 }
 
 pub fn init(file: &Path, out: Output) -> Result<()> {
@@ -108,6 +121,23 @@ pub async fn token(
     out.show(&token, || match &token.kafka {
         Some(properties) => properties.iter().map(|(key, value)| format!("{key}={value}\n")).collect(),
         None => token.token.clone(),
+    })
+}
+
+pub async fn dashboard(
+    DashboardArgs { member: MemberArgs { name, scope }, read_only, valid }: DashboardArgs,
+    out: Output,
+) -> Result<()> {
+    let request =
+        SignInRequest { member: name, team: scope.team, read_only, valid_seconds: Some(valid.unsigned_abs()) };
+    let link = scope.dir.admin()?.sign_in_link(&request).await?;
+    out.show(&link, || {
+        eprintln!(
+            "Open this link in {}'s browser. It works once, within {}.",
+            link.member,
+            span(i64::from(valid) * 1000)
+        );
+        link.url.clone()
     })
 }
 

@@ -6,7 +6,7 @@ use clap::{Parser, Subcommand};
 use protocol::{Name, Seq, UnitId};
 
 use crate::{
-    admin::{MemberArgs, TokenArgs},
+    admin::{DashboardArgs, MemberArgs, TokenArgs},
     claims::{ClaimArgs, ReleaseArgs},
     connect::{Dir, Scope},
     controls::{AlertCommand, CapabilityCommand, PauseArgs},
@@ -52,6 +52,9 @@ pub enum Command {
     Down(Dir),
     /// Start the local stack with an example team at work
     Demo(UpArgs),
+    /// Keeps the example team at work, for as long as its stack runs
+    #[command(hide = true)]
+    DemoLife(Dir),
     /// Write a team file to start from
     Init {
         #[arg(default_value = "team.yaml")]
@@ -70,6 +73,8 @@ pub enum Command {
     Revoke(MemberArgs),
     /// Print the address and secret of a webhook that the team file declares
     Webhook(MemberArgs),
+    /// Print a one-time link that signs a human in to the dashboard
+    Dashboard(DashboardArgs),
     /// Print a one-time link that lets a member join on any host
     Invite(InviteArgs),
     /// Use an invitation: save a private profile, and install the hooks and the MCP server

@@ -181,6 +181,7 @@ pub async fn down(dir: &Dir, out: Output) -> Result<()> {
     refuse_agents()?;
     let folder = dir.folder()?;
     folder.secrets()?;
+    crate::demo::life::stop(&folder).await?;
     folder.pid_file(PROCESS).stop(Signal::SIGTERM, STOP_PATIENCE).await?;
     Server::stop_all(&folder).await?;
     let shown = folder.path().to_string_lossy();

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use protocol::api::{
-    Accepted, Applied, Invite, InviteRequest, MemberRef, TeamFile, Token, TokenRequest, WebhookAccess, WebhookRequest,
+    Accepted, Applied, Invite, InviteRequest, MemberRef, SignInRequest, TeamFile, Token, TokenRequest, WebhookAccess,
+    WebhookRequest,
 };
 
 use crate::{Client, Result};
@@ -29,6 +30,11 @@ impl Client {
     /// Makes a link that [`Self::join`] can use once.
     pub async fn invite(&self, request: &InviteRequest) -> Result<Invite> {
         self.post("/v1/admin/invitations", request, PATIENCE).await
+    }
+
+    /// Makes a link that signs one browser in to the dashboard.
+    pub async fn sign_in_link(&self, request: &SignInRequest) -> Result<Invite> {
+        self.post("/v1/admin/sign-ins", request, PATIENCE).await
     }
 
     pub async fn webhook(&self, request: &WebhookRequest) -> Result<WebhookAccess> {

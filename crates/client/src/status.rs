@@ -29,9 +29,9 @@ impl Client {
     /// Steps as they may leave this host.
     pub(crate) fn outgoing(&self, steps: impl IntoIterator<Item = Step>) -> Vec<Activity> {
         let mut steps: Vec<_> = steps.into_iter().collect();
-        let is_raw = |step: &Step| !matches!(step, Step::Status(_) | Step::Heartbeat(_));
-        if let Some(summarize) = self.summarize.as_ref().filter(|_| steps.iter().any(is_raw)) {
-            let raw: Vec<_> = steps.extract_if(.., |step| is_raw(step)).collect();
+
+        if let Some(summarize) = self.summarize.as_ref().filter(|_| steps.iter().any(Step::is_deed)) {
+            let raw: Vec<_> = steps.extract_if(.., |step| step.is_deed()).collect();
             steps.extend(summarize(&raw).map(Step::Status));
             steps.push(match raw.last() {
                 Some(Step::Finish(finish)) => Step::Finish(Finish { summary: String::new(), failed: finish.failed }),

@@ -39,6 +39,11 @@ impl Step {
         Self::Thought(Thought { thought: text.into() })
     }
 
+    /// Whether it is part of what the agent did, as against a word about it.
+    pub fn is_deed(&self) -> bool {
+        !matches!(self, Self::Status(_) | Self::Heartbeat(_) | Self::Silence(_) | Self::Gist(_))
+    }
+
     /// Every text that it holds.
     pub fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {

@@ -2,14 +2,16 @@
 
 mod awareness;
 mod coordination;
+mod history;
 mod memory;
+mod overview;
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-pub use self::{awareness::*, coordination::*, memory::*};
+pub use self::{awareness::*, coordination::*, history::*, memory::*, overview::*};
 use crate::{
     Kind, Member, MemberKind, Message, Millis, Name, Notice, Refusal, Roster, Seq, Stage, Status, Verdict, words,
 };

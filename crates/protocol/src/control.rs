@@ -33,6 +33,17 @@ pub struct Credential {
     pub read_only: bool,
     /// The Kafka user that the secret also opens, if any.
     pub kafka_user: Option<String>,
+    /// If absent, it holds until it is revoked.
+    pub expires_at: Option<Millis>,
+}
+
+impl Credential {
+    /// How long a browser stays signed in.
+    pub const SESSION: Millis = 7 * 24 * 60 * 60 * 1000;
+
+    pub fn holds_at(&self, now: Millis) -> bool {
+        self.expires_at.is_none_or(|end| now < end)
+    }
 }
 
 /// Ends a member's credentials.
@@ -57,6 +68,11 @@ pub struct Invitation {
     /// SHA-256 of the secret, in hex.
     pub hash: String,
     pub expires_at: Millis,
+    /// It signs a browser in, and gives no token.
+    #[serde(default)]
+    pub signs_in: bool,
+    #[serde(default)]
+    pub read_only: bool,
 }
 
 /// Uses an invitation up for a credential. Both are named by their hashes.

@@ -36,6 +36,15 @@ words! {
 impl Kind {
     /// The kinds of which each member has an inbox of its own.
     pub const INBOXES: [Self; 5] = [Self::Upstream, Self::Downstream, Self::Lateral, Self::Peer, Self::Alert];
+
+    /// The same relationship from its other end.
+    pub fn mirror(self) -> Self {
+        match self {
+            Self::Upstream => Self::Downstream,
+            Self::Downstream => Self::Upstream,
+            level => level,
+        }
+    }
 }
 
 words! {

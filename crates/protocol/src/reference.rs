@@ -49,6 +49,11 @@ impl Reference {
         let chars = if threshold == 0 { PREVIEW_CHARS } else { PREVIEW_CHARS.min(threshold / 2) };
         format!("{}\n[`get {self}` has all {bytes} bytes]", clip(start, chars))
     }
+
+    /// The size of the body that a preview stands for.
+    pub fn previewed_bytes(preview: &str) -> Option<u32> {
+        preview.strip_suffix(" bytes]")?.rsplit_once(' ')?.1.parse().ok()
+    }
 }
 
 impl FromStr for Reference {
@@ -89,5 +94,6 @@ mod tests {
         let reference = Reference::of_sha256([7; 32]);
         let text = format!("sb: usb:12 sb:{} sb:+{}", "订".repeat(20), "1".repeat(31));
         assert_eq!(Vec::from_iter(Reference::all_in(&reference.preview(&text, 9000, 1000))), [reference]);
+        assert_eq!(Reference::previewed_bytes(&reference.preview(&text, 9000, 1000)), Some(9000));
     }
 }

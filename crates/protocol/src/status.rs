@@ -140,12 +140,24 @@ pub struct Summary {
     pub conflicts: Vec<i64>,
     pub life: Life,
     pub work: Work,
+    /// Of all its activity so far, which is what a watcher would read without a status.
+    #[serde(default)]
+    pub activity_tokens: i64,
 }
 
 impl Summary {
     pub fn blank(agent: Name) -> Self {
         let (position, last_milestone, last_blocker, conflicts, life, work) = Default::default();
-        Self { status: Status::blank(agent), position, last_milestone, last_blocker, conflicts, life, work }
+        Self {
+            status: Status::blank(agent),
+            position,
+            last_milestone,
+            last_blocker,
+            conflicts,
+            life,
+            work,
+            activity_tokens: 0,
+        }
     }
 
     /// The version of the last change that a watcher of `tier` hears of.

@@ -37,6 +37,17 @@ pub fn phrase(text: &str, limit: usize) -> String {
     format!("\"{}\"", inert(&line(text, limit).replace('\\', r"\\").replace('"', "\\\"")))
 }
 
+/// Errs high: English runs to about four characters a token, code to three, and other scripts to one or fewer.
+pub fn tokens(text: &str) -> usize {
+    let wide = if text.is_ascii() { 0 } else { text.chars().filter(|character| !character.is_ascii()).count() };
+    tokens_of_bytes(text.len() + wide)
+}
+
+/// The same of a text of which only the size is known.
+pub fn tokens_of_bytes(bytes: usize) -> usize {
+    bytes.div_ceil(3)
+}
+
 /// A length of time as people say it.
 pub fn span(millis: i64) -> String {
     match millis.max(0) / 1000 {

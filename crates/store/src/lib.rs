@@ -1,5 +1,5 @@
-//! Everything that Sideband keeps in Postgres: the schema registry, snapshots, input positions, memory units and
-//! who may read which object; and the stored objects themselves.
+//! Everything that Sideband keeps in Postgres: the schema registry, snapshots, input positions, memory units, the
+//! index of the audit trail and who may read which object; and the stored objects themselves.
 //!
 //! A team is named here by the root of its topics, so deployments with different prefixes can share a database.
 
@@ -9,6 +9,9 @@ mod objects;
 mod peers;
 mod progress;
 mod registry;
+mod stalls;
+mod token_use;
+pub mod trail;
 
 use std::{fmt::Display, str::FromStr, time::Duration};
 
@@ -19,6 +22,8 @@ pub use objects::{Objects, Putter};
 pub use peers::Attendance;
 pub use registry::SchemaVersion;
 use sqlx::{PgPool, postgres::PgPoolOptions};
+pub use stalls::StallNews;
+pub use token_use::Tally;
 
 /// A pool of connections. Clones share it.
 #[derive(Clone)]

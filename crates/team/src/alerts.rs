@@ -125,8 +125,18 @@ impl Team {
     /// The alerts that a member raised or was sent, or that someone in its charge did. The admin sees all.
     pub fn alerts<'a>(&'a self, viewer: Option<&'a Member>) -> impl Iterator<Item = &'a Alert> {
         let alerts = self.alerts.all.values().map(|known| &known.alert);
-        alerts
-            .filter(move |alert| viewer.is_none_or(|viewer| parties(alert).any(|party| self.may_audit(viewer, party))))
+        alerts.filter(move |alert| viewer.is_none_or(|viewer| self.may_see_alert(viewer, alert)))
+    }
+
+    pub(crate) fn may_see_alert(&self, viewer: &Member, alert: &Alert) -> bool {
+        parties(alert).any(|party| self.may_audit(viewer, party))
+    }
+
+    /// The next above `member` who does not have the alert as critical already.
+    pub(crate) fn escalation(&self, member: &Member, alert: &Alert) -> Option<Name> {
+        let has_it = |name: &Name| alert.severity == Severity::Critical && alert.to.contains(name);
+        let mut further = self.roster().above(member).map(|above| above.name.clone()).chain(self.humans_over(member));
+        further.find(|name| *name != member.name && !has_it(name))
     }
 
     /// Whom the team's routes name, if any matches, besides the source itself.

@@ -89,10 +89,13 @@ impl Team {
         }
     }
 
+    pub(crate) fn verbs(&self, from: &Member, to: &Member) -> Vec<Verb> {
+        RELATIONSHIPS.iter().map(|(verb, _)| *verb).filter(|verb| self.objection(*verb, from, to).is_none()).collect()
+    }
+
     /// What `from` can do instead.
     fn alternative(&self, from: &Member, to: &Member) -> String {
-        let allowed = RELATIONSHIPS.iter().filter(|(verb, _)| self.objection(*verb, from, to).is_none());
-        let verbs: Vec<_> = allowed.map(|(verb, _)| format!("`{verb}`")).collect();
+        let verbs: Vec<_> = self.verbs(from, to).iter().map(|verb| format!("`{verb}`")).collect();
         match &from.supervisor {
             _ if !verbs.is_empty() => format!("; use {}", verbs.join(" or ")),
             Some(supervisor) if from.name != to.name => format!("; use `report`, which goes to {supervisor}"),

@@ -31,13 +31,15 @@ impl Team {
     }
 }
 
+pub(crate) fn may_post(from: &Member, posters: &Option<Vec<Name>>) -> bool {
+    posters.as_ref().is_none_or(|posters| from.is_among(posters))
+}
+
 fn check_poster(from: &Member, posters: &Option<Vec<Name>>, what: impl Fn() -> String) -> Outcome {
-    match posters {
+    match posters.as_ref().filter(|_| !may_post(from, posters)) {
         Some(posters) if posters.is_empty() => Err(Cause::Forbidden.because(format!("nobody may post {}", what()))),
-        Some(posters) if !from.is_among(posters) => {
-            Err(Cause::Forbidden.because(format!("only {} may post {}", some(posters, 10), what())))
-        }
-        _ => Ok(()),
+        Some(posters) => Err(Cause::Forbidden.because(format!("only {} may post {}", some(posters, 10), what()))),
+        None => Ok(()),
     }
 }
 

@@ -73,7 +73,7 @@ impl Decision<'_> {
             Action::Spawn(spawn) => {
                 team.check_unpaused(member)?;
                 let spawned = team.spawn(member, &spawn, self.context.limits)?;
-                let issued = token_for(&spawned.name, spawn.hash);
+                let issued = Event::Issued(token_for(&spawned.name, spawn.hash));
                 self.events.extend([Event::Joined(spawned), issued]);
             }
             Action::Retire(retire) => {

@@ -5,7 +5,10 @@ use std::{
     sync::Arc,
 };
 
-use protocol::{AlertMark, Chase, Expects, Kind, Message, Millis, Name, Seq, Severity, Stage};
+use protocol::{
+    AlertMark, Chase, Expects, Kind, Message, Millis, Name, Reference, Seq, Severity, Stage,
+    text::{tokens, tokens_of_bytes},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Ask, asks::Asks};
@@ -19,6 +22,25 @@ pub struct Mail {
     /// Each message once, however many have it unread, so that a snapshot holds it once too.
     unread: HashMap<Seq, Unread>,
     mailboxes: HashMap<Name, Mailbox>,
+    /// For each member and channel, a count of its messages and their receipts.
+    versions: HashMap<Name, i64>,
+}
+
+/// The tokens of the mail that a member has been shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Intake {
+    pub delivered: i64,
+    /// What previews have left out.
+    pub spared: i64,
+}
+
+impl Intake {
+    fn count(&mut self, message: &Message) {
+        let text = tokens(&message.text);
+        let whole = message.reference.as_ref().and_then(|_| Reference::previewed_bytes(&message.text));
+        self.delivered += (text + message.payload.as_ref().map_or(0, |json| tokens(&json.0))) as i64;
+        self.spared += whole.map_or(0, |bytes| tokens_of_bytes(bytes as usize).saturating_sub(text)) as i64;
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +58,7 @@ struct Mailbox {
     read: BTreeMap<Seq, Envelope>,
     read_at: Millis,
     asks: Asks,
+    intake: Intake,
 }
 
 /// A received message without its content.
@@ -79,6 +102,27 @@ impl Mail {
         let mut mail: Vec<_> = self.unread_after(member, 0).collect();
         mail.sort_by_key(|message| Reverse(urgency(message)));
         mail
+    }
+
+    pub(crate) fn newest_unread(&self, member: &Name) -> impl Iterator<Item = &Arc<Message>> {
+        let ids = self.mailboxes.get(member).into_iter().flat_map(|mailbox| mailbox.unread.iter().rev());
+        ids.map(|id| &self.unread[id].message)
+    }
+
+    pub fn unread_count(&self, member: &Name) -> usize {
+        self.mailboxes.get(member).map_or(0, |mailbox| mailbox.unread.len())
+    }
+
+    pub fn intake(&self, member: &Name) -> Intake {
+        self.mailboxes.get(member).map(|mailbox| mailbox.intake).unwrap_or_default()
+    }
+
+    pub(crate) fn version(&self, name: &Name) -> i64 {
+        *self.versions.get(name).unwrap_or(&0)
+    }
+
+    fn touch<'a>(&mut self, names: impl Iterator<Item = &'a Name>) {
+        names.for_each(|name| *self.versions.entry(name.clone()).or_default() += 1);
     }
 
     /// Each sender's oldest unread message that is worth waking `member` for.
@@ -150,6 +194,7 @@ impl Mail {
     }
 
     pub(crate) fn deliver(&mut self, message: &Arc<Message>) {
+        self.touch(message.to.iter().chain([&message.from]).chain(&message.channel));
         for recipient in &message.to {
             let mailbox = self.mailboxes.entry(recipient.clone()).or_default();
             if !mailbox.unread.insert(message.id) {
@@ -169,9 +214,9 @@ impl Mail {
     }
 
     pub(crate) fn advance(&mut self, member: &Name, id: Seq, stage: Stage, now: Millis) {
-        let (Some(envelope), Some(mailbox)) = (self.envelope(member, id), self.mailboxes.get_mut(member)) else {
-            return;
-        };
+        let Some(envelope) = self.envelope(member, id) else { return };
+        self.touch([member, &envelope.from].into_iter().chain(&envelope.channel));
+        let Some(mailbox) = self.mailboxes.get_mut(member) else { return };
         // Room is made first, so that old mail read late is not the first to be dropped.
         if mailbox.read.len() >= ANSWERABLE
             && !mailbox.read.contains_key(&id)
@@ -186,6 +231,7 @@ impl Mail {
         mailbox.read_at = now;
         mailbox.read.insert(id, Envelope { stage: stage.max(envelope.stage), ..envelope });
         if mailbox.unread.remove(&id) {
+            mailbox.intake.count(&self.unread[&id].message);
             self.release(id);
         }
     }

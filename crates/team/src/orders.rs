@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use protocol::{Cause, Credential, Event, Member, Name, Order, Refusal, Roster, Trouble};
+use protocol::{Cause, Credential, Event, Invitation, Member, Name, Order, Refusal, Roster, Trouble};
 
 use crate::decision::{Decision, Outcome};
 
@@ -20,8 +20,11 @@ impl Decision<'_> {
             Order::Reject(rejection) => team.member(&rejection.member).and(Ok(Event::Rejected(rejection)))?,
             Order::Invite(invitation) => team.member(&invitation.member).and(Ok(Event::Invited(invitation)))?,
             Order::Redeem(redemption) => {
-                let member = &team.invitation(&redemption.invitation, self.now)?.member;
-                self.events.push(token_for(member, redemption.credential.clone()));
+                let Invitation { member, signs_in, read_only, .. } =
+                    team.invitation(&redemption.invitation, self.now)?;
+                let expires_at = signs_in.then_some(self.now + Credential::SESSION);
+                let token = token_for(member, redemption.credential.clone());
+                self.events.push(Event::Issued(Credential { read_only: *read_only, expires_at, ..token }));
                 Event::Redeemed(redemption)
             }
             Order::Sight(sighting) if team.member(&sighting.member).is_ok() && team.presences.is_news(&sighting) => {
@@ -69,6 +72,6 @@ impl Decision<'_> {
     }
 }
 
-pub(crate) fn token_for(member: &Name, hash: String) -> Event {
-    Event::Issued(Credential { member: member.clone(), hash, read_only: false, kafka_user: None })
+pub(crate) fn token_for(member: &Name, hash: String) -> Credential {
+    Credential { member: member.clone(), hash, read_only: false, kafka_user: None, expires_at: None }
 }

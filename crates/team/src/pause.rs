@@ -14,6 +14,10 @@ impl Team {
         self.pauses.get(agent)
     }
 
+    pub(crate) fn may_pause(&self, by: &Member, agent: &Member) -> bool {
+        (by.kind, agent.kind) == (MemberKind::Human, MemberKind::Agent) && self.is_in_charge(by, &agent.name)
+    }
+
     /// The refusal is what the agent is told when it calls a tool.
     pub fn check_unpaused(&self, member: &Member) -> Outcome {
         let Some(Pause { by, reason, .. }) = self.pause_of(&member.name) else { return Ok(()) };
@@ -51,7 +55,7 @@ impl Decision<'_> {
         }
         check_length("a reason", &reason, LONGEST_REASON)?;
         let named = agents.iter().map(|typed| team.member(typed)).collect::<Result<Vec<_>, _>>()?;
-        let is_theirs = |agent: &Member| agent.kind == MemberKind::Agent && team.is_in_charge(human, &agent.name);
+        let is_theirs = |agent: &Member| team.may_pause(human, agent);
         if let Some(other) = named.iter().find(|agent| !is_theirs(agent)) {
             let cause =
                 format!("cannot {verb} {}: it is not an agent that {} owns or supervises", other.name, human.name);

@@ -142,6 +142,17 @@ impl Plan {
     }
 }
 
+impl Team {
+    /// Whether a Kafka credential of `viewer` could read this status topic.
+    pub fn may_read_stream(&self, viewer: &Member, topics: &Topics, topic: &str) -> bool {
+        visible_statuses(viewer, self, topics).iter().any(|resource| match resource {
+            Resource::Topic(name) => name == topic,
+            Resource::TopicPrefix(prefix) => topic.starts_with(prefix),
+            Resource::Group(_) | Resource::GroupPrefix(_) => false,
+        })
+    }
+}
+
 /// The status topics in which `viewer` may see everything.
 fn visible_statuses(viewer: &Member, team: &Team, topics: &Topics) -> Vec<Resource> {
     let roster = team.roster();

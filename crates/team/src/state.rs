@@ -150,19 +150,17 @@ impl Team {
 
     /// How far `sender`'s message has come with each recipient that still has a record of it.
     pub fn progress(&self, sender: &Name, id: Seq, now: Millis) -> Vec<Progress> {
-        let of = |member: &Member| {
-            let envelope = self.mail.envelope(&member.name, id).filter(|envelope| envelope.from == *sender)?;
-            let mut told = self.notices_for(Some(sender), now).filter(|(notice, _)| notice.about == member.name);
-            let told =
-                told.find(|(notice, _)| notice.trouble == Trouble::Unread).map(|(notice, _)| notice.text.clone());
-            let notice =
-                told.or_else(|| self.cannot_be_woken(&member.name)).filter(|_| envelope.stage == Stage::Stored);
-            let ask = self.mail.ask(&member.name, id);
-            let chased =
-                ask.filter(|ask| ask.chased > 0).map(|ask| if ask.chased == 1 { "reminded" } else { "escalated" });
-            let notice = notice.or(chased.map(|chased| format!("overdue, and {chased}")));
-            Some(Progress { member: member.name.clone(), stage: envelope.stage, missing: ask.is_some(), notice })
-        };
-        self.roster.members.iter().filter_map(of).collect()
+        self.roster.members.iter().filter_map(|member| self.progress_with(&member.name, sender, id, now)).collect()
+    }
+
+    pub fn progress_with(&self, recipient: &Name, sender: &Name, id: Seq, now: Millis) -> Option<Progress> {
+        let envelope = self.mail.envelope(recipient, id).filter(|envelope| envelope.from == *sender)?;
+        let mut told = self.notices_for(Some(sender), now).filter(|(notice, _)| notice.about == *recipient);
+        let told = told.find(|(notice, _)| notice.trouble == Trouble::Unread).map(|(notice, _)| notice.text.clone());
+        let notice = told.or_else(|| self.cannot_be_woken(recipient)).filter(|_| envelope.stage == Stage::Stored);
+        let ask = self.mail.ask(recipient, id);
+        let chased = ask.filter(|ask| ask.chased > 0).map(|ask| if ask.chased == 1 { "reminded" } else { "escalated" });
+        let notice = notice.or(chased.map(|chased| format!("overdue, and {chased}")));
+        Some(Progress { member: recipient.clone(), stage: envelope.stage, missing: ask.is_some(), notice })
     }
 }

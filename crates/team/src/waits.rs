@@ -21,11 +21,12 @@ const LONGEST_BLOCK: i32 = 3600;
 impl Team {
     /// The waits in which `viewer`, or someone in its charge, is one of the two. The admin sees all.
     pub fn waits_seen_by(&self, viewer: Option<&Member>, now: Millis) -> Vec<Wait> {
-        let is_its = |wait: &Wait| {
-            viewer
-                .is_none_or(|viewer| [&wait.waiter, &wait.awaited].iter().any(|party| self.is_in_charge(viewer, party)))
-        };
+        let is_its = |wait: &Wait| viewer.is_none_or(|viewer| self.may_see_wait(viewer, wait));
         self.waits(now).into_iter().filter(is_its).collect()
+    }
+
+    pub(crate) fn may_see_wait(&self, viewer: &Member, wait: &Wait) -> bool {
+        [&wait.waiter, &wait.awaited].iter().any(|party| self.is_in_charge(viewer, party))
     }
 
     fn block_of(&self, member: &Name, now: Millis) -> Option<&Blocking> {

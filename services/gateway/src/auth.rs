@@ -38,7 +38,7 @@ pub fn invitation_code(team: &Name, issued: Seq, secret: &str) -> String {
 
 fn rejected() -> ApiError {
     Cause::Unauthenticated
-        .because("the token is unknown or revoked; an admin can make one with `sideband token`")
+        .because("the token is unknown, revoked or expired; an admin can make one with `sideband token`")
         .into()
 }
 
@@ -62,7 +62,8 @@ impl Session {
     /// Checks again, on a request that outlives its start, that the token holds and the gateway is up to date.
     pub fn verify(&self) -> ApiResult<()> {
         self.view.check_fresh()?;
-        self.view.replica().team.credential(&self.hash).map(drop).ok_or_else(rejected)
+        let holds = self.view.replica().team.credential(&self.hash).is_some_and(|it| it.holds_at(bus::now()));
+        holds.then_some(()).ok_or_else(rejected)
     }
 
     pub fn check_may_write(&self) -> ApiResult<()> {
@@ -121,12 +122,15 @@ impl FromRequestParts<Shared> for Caller {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> ApiResult<Self> {
-        let token = authorization(&parts.headers, "bearer");
+        let token = match authorization(&parts.headers, "bearer") {
+            Some(token) => Some(token.to_owned()),
+            None => gateway.browsers_token(&parts.headers)?,
+        };
         let token =
             token.ok_or_else(|| Cause::Unauthenticated.because("send a token as `Authorization: Bearer TOKEN`"))?;
         let seen = parts.headers.get(SEEN_HEADER).map_or(Some(0), |seen| seen.to_str().ok()?.parse().ok());
         let seen = seen.ok_or_else(|| Cause::Invalid.because(format!("{SEEN_HEADER} must be a number")))?;
-        gateway.identify(token, seen).await
+        gateway.identify(&token, seen).await
     }
 }
 
@@ -158,6 +162,10 @@ impl Caller {
     /// None for the admin.
     pub fn member(&self) -> Option<&Name> {
         if let Self::Member(session) = self { Some(&session.member) } else { None }
+    }
+
+    pub fn verify(&self, view: &View) -> ApiResult<()> {
+        if let Self::Member(session) = self { session.verify() } else { view.check_fresh() }
     }
 
     /// The team that a read is about: a member's own, or the one that an admin names.

@@ -7,6 +7,7 @@ use protocol::{
     Control, Kind, Member, Message, Name, Order, Stage, Summary, Trouble, Warning,
     api::{Heard, Moment, OWN_WORDS},
 };
+use store::Tally;
 use team::Team;
 
 use crate::{
@@ -27,7 +28,7 @@ impl Session {
     /// The brief, or at the start of a session the role prompt, which may say more.
     pub fn brief(&self, at_start: bool) -> ApiResult<String> {
         let team = &self.view.replica().team;
-        self.brief_from(team, &self.view.board.now(), at_start)
+        self.brief_from(team, &self.view.board.now(), at_start).map(|text| self.view.tallied(&self.member, text))
     }
 
     fn brief_from(&self, team: &Team, summaries: &Summaries, at_start: bool) -> ApiResult<String> {
@@ -68,7 +69,11 @@ impl Session {
         let posts_overflowed = news.add_mail();
         let statuses_overflowed = news.add_statuses(summaries);
 
-        let News { heard, attention, now, .. } = news;
+        let News { heard, attention, now, mail_tokens, spared, .. } = news;
+        if !heard.text.is_empty() {
+            let awareness = tokens(&heard.text).saturating_sub(mail_tokens) as i64;
+            self.view.tally(&self.member, Tally { awareness, spared, fetched: 0 });
+        }
         attention.lease(heard.ids.iter().copied(), now);
         if !heard.text.is_empty() && attention.keeps_overflowing(posts_overflowed || statuses_overflowed) {
             let order = Order::Warn(Warning { about: me.name.clone(), trouble: Trouble::Overflow });
@@ -85,13 +90,16 @@ struct News<'a> {
     now: Instant,
     unread: Vec<Arc<Message>>,
     heard: Heard,
+    /// Of `heard`. The journal counts these.
+    mail_tokens: usize,
+    spared: i64,
 }
 
 impl<'a> News<'a> {
     fn new(team: &'a Team, me: &'a Member, attention: &'a mut Attention) -> Self {
         let (now, unread) = (Instant::now(), team.mail().most_urgent_first(&me.name).into_iter());
         let unread = unread.filter(|message| !attention.is_leased(message.id, now)).cloned().collect();
-        Self { team, me, attention, now, unread, heard: Heard::default() }
+        Self { team, me, attention, now, unread, heard: Heard::default(), mail_tokens: 0, spared: 0 }
     }
 
     fn left(&self) -> usize {
@@ -122,6 +130,7 @@ impl<'a> News<'a> {
     fn add_mail(&mut self) -> bool {
         let fitting = mail::within(self.left().max(SMALLEST_BUDGET), std::mem::take(&mut self.unread), self.me.kind);
         self.heard.text += &fitting.text;
+        self.mail_tokens = tokens(&fitting.text);
         self.heard.ids.extend(fitting.messages.iter().map(|message| message.id));
         self.heard.wakes = fitting.messages.iter().any(|message| message.wakes(&self.me.name));
         fitting.rest.iter().any(|message| message.kind == Kind::Channel && !message.wakes(&self.me.name))
@@ -148,6 +157,10 @@ impl<'a> News<'a> {
         let whole = self.team.roster().limits.hook_tokens as usize;
         let (text, covered) = statuses::within(self.left(), whole, &news);
         self.heard.text += &text;
+        // Of a member that it had not heard of, it would not have read the whole past.
+        let since_told =
+            |name: &&Name| Some(summaries.of[*name].activity_tokens - self.attention.told.get(*name)?.activity_tokens);
+        self.spared = covered.iter().filter_map(since_told).sum::<i64>() - tokens(&text) as i64;
         let unchanged = due.iter().filter(|(_, news, ..)| news.is_empty()).map(|(name, ..)| name);
         let told = unchanged.chain(covered.iter().copied()).map(|name| (name.clone(), summaries.of[name].clone()));
         self.attention.told.extend(told);

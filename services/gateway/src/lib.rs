@@ -1,4 +1,4 @@
-//! The gateway: HTTP and WebSocket for members and admins, and the schema registry for everyone.
+//! The gateway: HTTP, WebSocket and the dashboard for members and admins, and the schema registry for everyone.
 //!
 //! It holds nothing that is not in Kafka or Postgres. It writes to a member's topics on the strength of its token, and
 //! answers from its own copy of each team's state, so any gateway can serve any request, and be killed at any time.
@@ -7,6 +7,8 @@ mod attention;
 mod audit;
 mod auth;
 mod blocking;
+mod browser;
+mod changes;
 mod context;
 mod editing;
 mod error;
@@ -17,11 +19,16 @@ mod listening;
 mod matching;
 mod memory;
 mod objects;
+mod past;
 mod registry;
 mod routes;
+mod stalls;
+mod tallies;
 mod teams;
 mod tools;
+mod trail;
 mod view;
+mod vitals;
 mod waiters;
 mod webhooks;
 
@@ -39,7 +46,7 @@ use store::{Objects, Store};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-use crate::{error::ApiResult, teams::Teams};
+use crate::{error::ApiResult, teams::Teams, vitals::Gauges};
 
 /// How long requests under way may take to finish once the gateway is stopping.
 const GRACE: Duration = Duration::from_secs(2);
@@ -63,6 +70,7 @@ struct Gateway {
     /// Empty at first: connecting needs the registry, which this gateway may be.
     bus: OnceLock<Bus>,
     teams: Teams,
+    gauges: Gauges,
 }
 
 type Shared = Arc<Gateway>;
@@ -82,8 +90,15 @@ pub async fn run(
     metrics: PrometheusHandle,
     stop: CancellationToken,
 ) -> Result<()> {
-    let gateway =
-        Arc::new(Gateway { settings, store, objects, metrics, bus: OnceLock::new(), teams: Teams::default() });
+    let gateway = Arc::new(Gateway {
+        settings,
+        store,
+        objects,
+        metrics,
+        bus: OnceLock::new(),
+        teams: Teams::default(),
+        gauges: Gauges::default(),
+    });
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let server =
         axum::serve(listener, routes::router(gateway.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());

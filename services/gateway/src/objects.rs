@@ -7,8 +7,8 @@ use std::{
 
 use axum::body::Bytes;
 use futures::{Stream, TryStreamExt, stream};
-use protocol::{Cause, Draft, Name, Occasion, Reference, Refusal, Verb, api::Stored};
-use store::{Putter, holds};
+use protocol::{Cause, Draft, Name, Occasion, Reference, Refusal, Verb, api::Stored, text::tokens_of_bytes};
+use store::{Putter, Tally, holds};
 
 use crate::{auth::Session, error::ApiResult, view::View};
 
@@ -30,6 +30,11 @@ impl View {
             );
         }
         identities
+    }
+
+    pub fn note_fetch(&self, member: &Name, range: Range<u64>) {
+        let fetched = tokens_of_bytes(range.end.saturating_sub(range.start) as usize) as i64;
+        self.tally(member, Tally { fetched, ..Tally::default() });
     }
 
     /// An object's size, if `reader` may read it. The admin is no member, and reads all.
@@ -68,6 +73,7 @@ impl Session {
         let bytes = self.view.readable_bytes(Some(&self.member), reference).await?;
         let chunks =
             self.view.objects.get(&self.view.team.topics, reference, range.start..range.end.min(bytes)).await?;
+        self.view.note_fetch(&self.member, range.start..range.end.min(bytes));
         Ok((chunks.map_ok(Vec::from).try_concat().await?, bytes))
     }
 

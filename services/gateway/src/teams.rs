@@ -27,6 +27,10 @@ impl Teams {
         self.0.borrow().contains_key(team)
     }
 
+    pub fn views(&self) -> Vec<Arc<View>> {
+        self.0.borrow().values().flatten().cloned().collect()
+    }
+
     /// Nothing if there is no such team.
     pub async fn get(&self, team: &Name) -> ApiResult<Option<Arc<View>>> {
         if timeout(NEWS, self.0.subscribe().wait_for(|teams| teams.contains_key(team))).await.is_err() {

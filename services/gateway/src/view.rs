@@ -10,18 +10,20 @@ use anyhow::Result;
 use bus::{Ack, Batch, Board, Journal, ListedTeam, Reader, Replica, Writer};
 use parking_lot::{Mutex, RwLock, RwLockReadGuard};
 use protocol::{Cause, Cursor, Event, MemoryAnswer, Name, Record, Seq, Source, Verdict};
-use store::{Objects, Store};
+use store::{Objects, Store, Tally};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, watch},
     time::timeout,
 };
-use tokio_util::sync::CancellationToken;
+use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use crate::{
     Shared,
     attention::Attention,
     error::{ApiResult, unavailable},
     keeper::Keeper,
+    past::Past,
+    trail::Trail,
     waiters::Waiters,
 };
 
@@ -38,6 +40,10 @@ pub struct View {
     pub store: Store,
     pub objects: Objects,
     pub keeper: Keeper,
+    pub trail: Trail,
+    pub past: Past,
+    /// Not yet added to the store's.
+    pub tallies: Mutex<HashMap<Name, Tally>>,
     pub store_stalled_at: Mutex<Option<Instant>>,
     pub verdicts: Waiters<Verdict>,
     pub answers: Waiters<MemoryAnswer>,
@@ -71,6 +77,9 @@ pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
         store: gateway.store.clone(),
         objects: gateway.objects.clone(),
         keeper: Keeper::new(replica.cursor.seq),
+        trail: Trail::default(),
+        past: Past::default(),
+        tallies: Mutex::default(),
         store_stalled_at: Mutex::default(),
         verdicts: Waiters::new(),
         answers: Waiters::new(),
@@ -86,12 +95,16 @@ pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
     });
     let _close = view.closed.clone().drop_guard();
     gateway.teams.set(&view.team.name, Some(view.clone()));
+    // A task of its own, so that it never holds up the following of the journal.
+    let indexing = AbortOnDropHandle::new(tokio::spawn(view.clone().keep_trail()));
     let outcome = tokio::select! {
         () = view.closed.cancelled() => Ok(()),
         outcome = view.follow_journal(journal) => outcome,
         outcome = view.keep_fresh() => outcome,
         outcome = following => outcome,
         never = view.keep() => never,
+        Err(panic) = indexing => Err(panic.into()),
+        never = view.keep_tallies() => never,
         outcome = view.keep_announcing() => outcome,
         outcome = for_each(answers, |answer: MemoryAnswer| view.pass_on(&answer)) => outcome,
     };
@@ -231,6 +244,7 @@ impl View {
         loop {
             tokio::time::sleep(FRESHNESS_CHECK).await;
             self.writer.check()?;
+            self.past.forget_if_unused();
             if let Err(behind) = self.catch_up().await {
                 tracing::warn!(cause = %behind.0, "not up to date");
             }

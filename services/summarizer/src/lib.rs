@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use anyhow::Result;
 use bus::{Bus, Directory, ListedTeam, MemberInputs, Writer, all_written};
 pub use model::ModelSettings;
-use protocol::{Activity, Name, Source, Step, Summary};
+use protocol::{Activity, Name, Source, Step, Summary, text::tokens};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -55,10 +55,13 @@ async fn summarize(
         metrics::counter!("sideband_activity_total").increment(inputs.len() as u64);
         let mut outgoing = Outgoing::new(team, writer);
         for input in inputs {
-            let (member, step) = (input.member, input.record.map(|activity| activity.step));
+            let (member, mut step) = (input.member, input.record.map(|activity| activity.step));
+            let texts = step.iter_mut().filter(|step| step.is_deed()).flat_map(Step::texts_mut);
+            let size: usize = texts.map(|text| tokens(text)).sum();
             let mut outcome = Ok(());
             summaries.send_modify(|summaries| {
                 let summary = summaries.entry(member.clone()).or_insert_with(|| Summary::blank(member));
+                summary.activity_tokens += size as i64;
                 let before = rules::sighting(summary);
                 let known = step.as_ref().filter(|step| rules::may_teach(step)).map(|_| rules::lessons(summary));
                 let changed = rules::absorb(summary, step.as_ref(), input.position);

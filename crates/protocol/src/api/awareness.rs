@@ -142,3 +142,13 @@ pub fn called<'a>(name: &str, arguments: &'a mut Map<String, Value>) -> (String,
         None => (name.into(), arguments),
     }
 }
+
+#[derive(Debug, Default, Serialize, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(deny_unknown_fields)]
+pub struct EventsQuery {
+    /// For an admin of several teams.
+    pub team: Option<Name>,
+    /// Whether to begin with all that the topic still holds; if absent, only for `board`.
+    pub from_start: Option<bool>,
+}

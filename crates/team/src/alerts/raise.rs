@@ -140,13 +140,8 @@ impl Decision<'_> {
                 return Err(Cause::Conflict.because(format!("alert {id} is resolved")));
             }
             AlertStep::Escalate => {
-                let is_news = |name: &Name| {
-                    *name != member.name && !(alert.severity == Severity::Critical && alert.to.contains(name))
-                };
-                let mut further =
-                    team.roster().above(member).map(|above| above.name.clone()).chain(team.humans_over(member));
-                let to = further
-                    .find(is_news)
+                let to = team
+                    .escalation(member, alert)
                     .ok_or_else(|| Cause::Conflict.because("everyone further up has this alert already"))?;
                 let escalated = Alert {
                     severity: Severity::Critical,

@@ -63,6 +63,9 @@ impl Team {
                 if credential.kafka_user.is_some() {
                     self.access_seq = self.seq;
                 }
+                if credential.expires_at.is_some() {
+                    self.credentials.retain(|_, other| other.holds_at(now));
+                }
                 self.credentials.insert(credential.hash.clone(), credential.clone());
             }
             Event::Revoked(revocation) => self.end_access(|member, hash| {

@@ -43,7 +43,7 @@ impl Team {
         }
     }
 
-    pub(super) fn approvers(&self, task: &Task) -> Vec<Name> {
+    pub(crate) fn approvers(&self, task: &Task) -> Vec<Name> {
         let humans = self.roster().members.iter().filter(|member| member.kind == MemberKind::Human);
         let is_in_charge = |human: &&Member| self.is_in_charge(human, &task.supervisor);
         humans.filter(is_in_charge).map(|human| human.name.clone()).collect()

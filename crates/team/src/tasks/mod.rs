@@ -44,6 +44,11 @@ impl Tasks {
         self.open.values()
     }
 
+    /// The latest first.
+    pub fn finished(&self) -> impl Iterator<Item = &Arc<Task>> {
+        self.finishing_order.iter().rev().filter_map(|id| self.finished.get(id))
+    }
+
     pub fn load(&self, member: &Name) -> usize {
         *self.loads.get(member).unwrap_or(&0)
     }
@@ -53,7 +58,7 @@ impl Tasks {
         task.after.iter().filter_map(|id| self.get(*id)).filter(|earlier| earlier.state != TaskState::Accepted)
     }
 
-    fn letters(&self, id: Seq) -> &[Sent] {
+    pub fn letters(&self, id: Seq) -> &[Sent] {
         self.letters.get(&id).map_or(&[], Vec::as_slice)
     }
 
@@ -132,7 +137,7 @@ impl Team {
     }
 
     /// Its supervisor's whole team may, and the humans in charge.
-    fn may_see_task(&self, viewer: &Member, task: &Task) -> bool {
+    pub(crate) fn may_see_task(&self, viewer: &Member, task: &Task) -> bool {
         let is_below =
             self.roster().member(&task.supervisor).is_some_and(|supervisor| self.is_above(supervisor, viewer));
         is_below || task.assignee.iter().chain([&task.supervisor]).any(|party| self.is_in_charge(viewer, party))

@@ -6,7 +6,28 @@ use super::{
     flow::{named, order},
     worker,
 };
-use crate::decision::{Decision, Outcome, word};
+use crate::{
+    Team,
+    decision::{Decision, Outcome, word},
+};
+
+impl Team {
+    /// What `member` may now do with a task, other than as its worker.
+    pub(crate) fn oversight(&self, member: &Member, task: &Task) -> Vec<TaskStep> {
+        let approves = task.state == TaskState::Gated && self.approvers(task).contains(&member.name);
+        let own: &[_] = match task.state {
+            state if state.is_finished() || !self.oversees(member, task) => &[],
+            TaskState::Done => &[TaskStep::Accept, TaskStep::Reject, TaskStep::Cancel],
+            _ => &[TaskStep::Set, TaskStep::Cancel],
+        };
+        [TaskStep::Approve, TaskStep::Deny].iter().filter(|_| approves).chain(own).copied().collect()
+    }
+
+    fn oversees(&self, member: &Member, task: &Task) -> bool {
+        let supervisor = self.roster().member(&task.supervisor);
+        supervisor.is_some_and(|supervisor| member.name == supervisor.name || self.is_above(member, supervisor))
+    }
+}
 
 impl Decision<'_> {
     pub(super) fn approve(
@@ -46,7 +67,7 @@ impl Decision<'_> {
 
     pub(super) fn oversee(&mut self, member: &Member, task: Task, change: TaskChange) -> Outcome {
         let (step, supervisor) = (change.step, self.team.member(&task.supervisor)?);
-        if member.name != supervisor.name && !self.team.is_above(member, supervisor) {
+        if !self.team.oversees(member, &task) {
             return Err(Cause::Forbidden
                 .because(format!("only {} and those above it may {step} task {}", supervisor.name, task.id)));
         }
@@ -60,33 +81,31 @@ impl Decision<'_> {
                 ..order(&task, to, [text, change.note.clone()].join("\n").trim_end().into())
             })
         };
-        match (step, task.state) {
-            (TaskStep::Accept, TaskState::Done) => {
+        match step {
+            _ if !self.team.oversight(member, &task).contains(&step) => return Err(self.not_now(&task)),
+            TaskStep::Accept => {
                 let letter = tell(format!("Task {} is accepted.", named(&task)));
                 self.record(Task { state: TaskState::Accepted, ..task.clone() });
                 letter
                     .into_iter()
                     .for_each(|letter| self.send(Message { waking: Some(!change.note.is_empty()), ..letter }));
             }
-            (TaskStep::Reject, TaskState::Done) if task.reused.is_some() => self.place(Task {
+            TaskStep::Reject if task.reused.is_some() => self.place(Task {
                 assignee: assignee.cloned(),
                 note: change.note.clone(),
                 output: None,
                 reused: None,
                 ..task.clone()
             }),
-            (TaskStep::Reject, TaskState::Done) => {
+            TaskStep::Reject => {
                 let letter = tell(format!("Task {} is not accepted yet, and is yours again.", named(&task)));
                 self.record(Task { state: TaskState::Assigned, note: change.note.clone(), ..task.clone() });
                 letter.into_iter().for_each(|letter| self.send(Message { expects: Expects::Ack, ..letter }));
             }
-            (TaskStep::Cancel, state) if !state.is_finished() => {
+            TaskStep::Cancel => {
                 self.cancel(&task, format!("by {}. {}", member.name, change.note).trim_end().into());
             }
-            (TaskStep::Set, state) if !state.is_finished() && state != TaskState::Done => {
-                return self.set(member, &task, change);
-            }
-            _ => return Err(self.not_now(&task)),
+            _ => return self.set(member, &task, change),
         }
         Ok(())
     }

@@ -105,7 +105,7 @@ fn a_channel_refuses_outsiders_and_other_event_types() {
 #[test]
 fn a_name_is_never_reused_and_its_credentials_end_with_it() {
     let mut play = Play::new();
-    let credential = Credential { member: name("web"), hash: "h".into(), read_only: false, kafka_user: None };
+    let credential = crate::orders::token_for(&name("web"), "h".into());
     play.input("", Request::Control(Order::Issue(credential)));
     assert!(play.team.credential("h").is_some());
     play.apply(&TEAM.replace("name: web", "name: site")).unwrap();

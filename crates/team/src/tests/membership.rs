@@ -58,7 +58,13 @@ fn an_invitation_works_once_until_it_expires_or_is_revoked() {
     let mut play = Play { now: 0, ..Play::new() };
     for hash in ["used", "late", "revoked"] {
         let member = name(if hash == "revoked" { "web" } else { "api" });
-        play.order(Order::Invite(Invitation { member, hash: hash.into(), expires_at: 1000 }));
+        play.order(Order::Invite(Invitation {
+            member,
+            hash: hash.into(),
+            expires_at: 1000,
+            signs_in: false,
+            read_only: false,
+        }));
     }
     play.order(Order::Revoke(Revocation { member: name("web"), only: None }));
     let mut redeems = |invitation: &str, now| {

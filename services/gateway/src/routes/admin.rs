@@ -83,8 +83,13 @@ pub async fn issue(
         // It can do nothing until the router grants it something.
         bus.set_user(user, Some(&secret)).await?;
     }
-    let credential =
-        Credential { member: request.member, hash, read_only: request.read_only, kafka_user: kafka_user.clone() };
+    let credential = Credential {
+        member: request.member,
+        hash,
+        read_only: request.read_only,
+        kafka_user: kafka_user.clone(),
+        expires_at: None,
+    };
     let issued = order(&view, Order::Issue(credential)).await?;
     let token = auth::token(&team, member.kind, issued, &secret);
 

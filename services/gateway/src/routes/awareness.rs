@@ -60,7 +60,7 @@ impl Session {
             )
         });
         let lines: Vec<_> = rows.iter().map(|row| (row.status.agent.clone(), statuses::whole(row, now))).collect();
-        Ok(statuses::within(budget, budget, &lines).0)
+        Ok(self.view.tallied(&self.member, statuses::within(budget, budget, &lines).0))
     }
 
     fn watched(&self) -> ApiResult<BTreeMap<Name, Tier>> {

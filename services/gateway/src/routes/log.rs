@@ -19,7 +19,7 @@ use tokio::sync::OwnedSemaphorePermit;
 use crate::{Shared, audit::lines, auth::Caller, error::ApiResult, extract::Query, view::View};
 
 const RECHECK: Duration = Duration::from_secs(1);
-const JSON_LINES: &str = "application/x-ndjson";
+pub const JSON_LINES: &str = "application/x-ndjson";
 const MOST_CAUSES: usize = 100;
 const CAUSES_PATIENCE: Duration = Duration::from_secs(25);
 
@@ -74,21 +74,18 @@ impl Reading {
             return Ok(None);
         }
         let batch = loop {
-            self.view.check_fresh()?;
+            self.caller.verify(&self.view)?;
             if let Ok(batch) = tokio::time::timeout(RECHECK, self.journal.next()).await {
                 break batch?;
             }
         };
         // Access is judged on a state at least as new as the entries.
         self.view.reaches(batch.cursor.seq).await?;
-        let viewer = match &self.caller {
-            Caller::Member(session) => session.verify().map(|()| Some(&session.member))?,
-            Caller::Admin => None,
-        };
+        self.caller.verify(&self.view)?;
 
         let entries = batch.entries.iter().filter(|entry| self.after < entry.seq && entry.seq <= self.last);
         let lines = entries.flat_map(lines).filter(|line| matches(&self.query, line)).collect();
-        to_json_lines(visible(&self.view, viewer, lines)?).map(Some)
+        to_json_lines(visible(&self.view, self.caller.member(), lines)?).map(Some)
     }
 }
 
@@ -135,7 +132,7 @@ fn visible(view: &View, viewer: Option<&Name>, mut lines: Vec<LogLine>) -> ApiRe
     Ok(lines)
 }
 
-fn to_json_lines(lines: Vec<LogLine>) -> ApiResult<Vec<u8>> {
+pub fn to_json_lines(lines: Vec<LogLine>) -> ApiResult<Vec<u8>> {
     let mut chunk = Vec::new();
     for line in lines {
         serde_json::to_writer(&mut chunk, &line).map_err(anyhow::Error::from)?;

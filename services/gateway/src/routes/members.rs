@@ -2,16 +2,17 @@
 
 use axum::{Json, extract::State};
 use protocol::{
-    Action, Cause, Invitation, MemberKind, Millis, Order, Redemption, Retire, Revocation, Spawn,
+    Action, Cause, Invitation, MemberKind, Millis, Name, Order, Redemption, Retire, Revocation, Spawn,
     api::{Accepted, Invite, InviteRequest, JoinRequest, SpawnRequest, Token},
 };
 
 use super::admin::{order, provisioned};
 use crate::{
-    Shared,
+    Gateway, Shared,
     auth::{self, Admin, Session},
     error::ApiResult,
     extract::{Body, Key, Path},
+    view::View,
 };
 
 const DAY_SECONDS: u32 = 24 * 60 * 60;
@@ -26,32 +27,56 @@ pub async fn invite(
     gateway.bus()?;
     let InviteRequest { member, team, valid_seconds } = request;
     let view = gateway.teams.choose(team.as_ref(), Some(&member)).await?;
-    let (secret, team) = (auth::new_secret(), view.team.name.clone());
-    let expires_at = bus::now() + Millis::from(valid_seconds.unwrap_or(DAY_SECONDS)) * 1000;
-    let issued =
-        order(&view, Order::Invite(Invitation { member: member.clone(), hash: auth::hash(&secret), expires_at }))
-            .await?;
-    let url =
-        [&gateway.settings.public_url, Invite::BEFORE_CODE, &auth::invitation_code(&team, issued, &secret)].concat();
-    Ok(Json(Invite { team, member, url, expires_at }))
+    let offer = Offer { member, seconds: valid_seconds.unwrap_or(DAY_SECONDS), signs_in: false, read_only: false };
+    offer.make(&view, [&gateway.settings.public_url, Invite::BEFORE_CODE].concat()).await.map(Json)
+}
+
+/// An invitation before it has a code.
+pub struct Offer {
+    pub member: Name,
+    pub seconds: u32,
+    pub signs_in: bool,
+    pub read_only: bool,
+}
+
+impl Offer {
+    pub async fn make(self, view: &View, before_code: String) -> ApiResult<Invite> {
+        let Self { member, seconds, signs_in, read_only } = self;
+        let (secret, team) = (auth::new_secret(), view.team.name.clone());
+        let expires_at = bus::now() + Millis::from(seconds) * 1000;
+        let invitation =
+            Invitation { member: member.clone(), hash: auth::hash(&secret), expires_at, signs_in, read_only };
+        let issued = order(view, Order::Invite(invitation)).await?;
+        Ok(Invite { url: before_code + &auth::invitation_code(&team, issued, &secret), team, member, expires_at })
+    }
 }
 
 /// Spends an invitation's code on a token.
 #[utoipa::path(post, path = "/v1/join", security(()), request_body = JoinRequest, responses((status = OK, body = Token)))]
 pub async fn join(State(gateway): State<Shared>, Body(request): Body<JoinRequest>) -> ApiResult<Json<Token>> {
-    let unknown =
-        || Cause::Unauthenticated.because("this gateway made no such invitation; check that the link is whole");
-    let (view, invitation) = gateway.issuer(request.code.trim()).await?.ok_or_else(unknown)?;
-    // Checked here too, so that guesses never reach the journal.
-    let (member, joined_by) = {
-        let team = &view.replica().team;
-        (team.member(&team.invitation(&invitation, bus::now())?.member)?.clone(), team.access_seq())
-    };
-    provisioned(&view, joined_by).await?;
-    let secret = auth::new_secret();
-    let issued = order(&view, Order::Redeem(Redemption { invitation, credential: auth::hash(&secret) })).await?;
-    let token = auth::token(&view.team.name, member.kind, issued, &secret);
-    Ok(Json(Token { team: view.team.name.clone(), member: member.name, token, kafka: None }))
+    gateway.redeem(&request.code, false, &auth::new_secret()).await.map(Json)
+}
+
+impl Gateway {
+    /// Spends a code on a token that ends in `secret`.
+    pub async fn redeem(&self, code: &str, signs_in: bool, secret: &str) -> ApiResult<Token> {
+        let unknown = || Cause::Unauthenticated.because("this gateway made no such link; check that it is whole");
+        let (view, invitation) = self.issuer(code.trim()).await?.ok_or_else(unknown)?;
+        // Checked here too, so that guesses never reach the journal.
+        let (member, joined_by) = {
+            let team = &view.replica().team;
+            let invited = team.invitation(&invitation, bus::now())?;
+            if invited.signs_in != signs_in {
+                let place = if signs_in { "`sideband join`" } else { "a browser" };
+                return Err(Cause::Forbidden.because(format!("that link is for {place}")).into());
+            }
+            (team.member(&invited.member)?.clone(), team.access_seq())
+        };
+        provisioned(&view, joined_by).await?;
+        let issued = order(&view, Order::Redeem(Redemption { invitation, credential: auth::hash(secret) })).await?;
+        let token = auth::token(&view.team.name, member.kind, issued, secret);
+        Ok(Token { team: view.team.name.clone(), member: member.name, token, kafka: None })
+    }
 }
 
 /// For someone who opens an invitation in a browser.

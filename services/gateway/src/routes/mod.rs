@@ -3,6 +3,7 @@
 mod admin;
 mod awareness;
 mod coordination;
+mod events;
 mod feed;
 mod health;
 mod inbox;
@@ -12,14 +13,18 @@ mod mcp;
 mod members;
 mod memory;
 mod objects;
+mod overview;
+mod page;
+mod session;
 mod status;
 mod stream;
+mod trail;
 mod webhooks;
 
 use axum::{
     Json, Router,
     extract::{DefaultBodyLimit, MatchedPath, Request},
-    http::{Method, StatusCode},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header::CACHE_CONTROL},
     middleware::{self, Next},
     response::Response,
     routing::{any, get},
@@ -42,13 +47,13 @@ use crate::{Shared, error::ApiError, registry};
 #[derive(OpenApi)]
 #[openapi(
     info(title = "Sideband", description = "Messages, status and memory for teams of agents."),
-    components(schemas(Failure, Command, ServerFrame, protocol::Kind, protocol::Name, protocol::Tier)),
+    components(schemas(Failure, Command, ServerFrame, protocol::Kind, protocol::Name, protocol::Tier, protocol::api::Happening)),
     security(("token" = [])),
 )]
 struct Api;
 
-pub fn router(gateway: Shared) -> Router {
-    let (mut router, api) = OpenApiRouter::with_openapi(Api::openapi())
+fn described_routes() -> (Router<Shared>, openapi::OpenApi) {
+    let (router, api) = OpenApiRouter::with_openapi(Api::openapi())
         .routes(routes!(mail::me))
         .routes(routes!(mail::send))
         .routes(routes!(mail::acknowledge))
@@ -93,6 +98,16 @@ pub fn router(gateway: Shared) -> Router {
         .routes(routes!(objects::put))
         .routes(routes!(objects::get))
         .routes(routes!(log::read))
+        .routes(routes!(trail::page))
+        .routes(routes!(trail::export))
+        .routes(routes!(trail::traffic))
+        .routes(routes!(trail::stalls))
+        .routes(routes!(overview::overview))
+        .routes(routes!(overview::live))
+        .routes(routes!(events::follow))
+        .routes(routes!(session::link))
+        .routes(routes!(session::sign_in, session::sign_out))
+        .routes(routes!(health::health))
         .routes(routes!(admin::apply))
         .routes(routes!(admin::issue))
         .routes(routes!(admin::revoke))
@@ -100,22 +115,33 @@ pub fn router(gateway: Shared) -> Router {
         .routes(routes!(health::ready))
         .routes(routes!(health::metrics))
         .split_for_parts();
+    (router, completed(api))
+}
+
+pub fn router(gateway: Shared) -> Router {
+    let (mut router, api) = described_routes();
     if gateway.settings.serves_registry {
         router = router.nest(registry::PATH, registry::router());
     }
-    let (api, Limits { command_bytes, object_bytes, .. }) = (Json(completed(api)), gateway.settings.bus.limits);
+    let (api, Limits { command_bytes, object_bytes, .. }) = (Json(api), gateway.settings.bus.limits);
     let limits = [(LIMIT_HEADER, command_bytes as u64), (OBJECT_LIMIT_HEADER, object_bytes)];
     router
         .route("/openapi.json", get(async move || api))
         .route("/join", get(members::explain))
         .route("/mcp", any(mcp::serve))
-        .fallback(async || ApiError(Cause::NotFound.because("there is no such route; /openapi.json lists them")))
+        .fallback(async |method: Method, uri: Uri, headers: HeaderMap| {
+            let file = matches!(method, Method::GET | Method::HEAD).then(|| page::file(uri.path(), &headers)).flatten();
+            file.ok_or_else(|| ApiError(Cause::NotFound.because("there is no such route; /openapi.json lists them")))
+        })
         .method_not_allowed_fallback(async |method: Method| {
             let refusal = ApiError(Cause::Invalid.because(format!("this route does not take {method}")));
             (StatusCode::METHOD_NOT_ALLOWED, refusal)
         })
         .layer(DefaultBodyLimit::max(command_bytes))
-        .layer(middleware::map_response(move |response: Response| async move { (limits, response) }))
+        .layer(middleware::map_response(move |mut response: Response| async move {
+            response.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+            (limits, response)
+        }))
         .layer(middleware::from_fn(count))
         .with_state(gateway)
 }
@@ -128,7 +154,9 @@ fn completed(mut api: openapi::OpenApi) -> openapi::OpenApi {
     let failure = Content::new(Some(Ref::from_schema_name("Failure")));
     let refusal =
         ResponseBuilder::new().description("Refused, with the cause").content("application/json", failure).build();
-    for operation in api.paths.paths.values_mut().flat_map(|path| [&mut path.get, &mut path.post]).flatten() {
+    for operation in
+        api.paths.paths.values_mut().flat_map(|path| [&mut path.get, &mut path.post, &mut path.delete]).flatten()
+    {
         operation.responses.responses.insert("default".into(), refusal.clone().into());
     }
     api
@@ -140,4 +168,19 @@ async fn count(request: Request, next: Next) -> Response {
     let status = response.status().as_str().to_owned();
     metrics::counter!("sideband_http_requests_total", "route" => route, "status" => status).increment(1);
     response
+}
+
+#[cfg(test)]
+mod tests {
+    /// The dashboard's types are made from that file.
+    #[test]
+    fn the_published_description_is_that_of_the_routes() {
+        let (path, described) =
+            (concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/openapi.json"), super::described_routes().1);
+        let described = described.to_pretty_json().unwrap() + "\n";
+        if std::env::var_os("UPDATE_OPENAPI").is_some() {
+            std::fs::write(path, &described).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == described, "run this test once with UPDATE_OPENAPI=1");
+    }
 }

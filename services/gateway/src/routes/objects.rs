@@ -80,8 +80,9 @@ pub async fn get(
         (header::ACCEPT_RANGES, "bytes"),
     ];
     let length = [(header::CONTENT_LENGTH, range.end - range.start)];
-    let content =
-        view.objects.get(&view.team.topics, reference, if method == Method::HEAD { 0..0 } else { range }).await?;
+    let range = if method == Method::HEAD { 0..0 } else { range };
+    caller.member().into_iter().for_each(|member| view.note_fetch(member, range.clone()));
+    let content = view.objects.get(&view.team.topics, reference, range).await?;
     Ok((status, inert, length, place, Body::from_stream(content)).into_response())
 }
 

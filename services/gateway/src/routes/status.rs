@@ -3,11 +3,12 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use axum::{Json, extract::State};
-use bus::Ack;
+use bus::{Ack, Read};
 use protocol::{
-    Activity, Cause, Member, MemberKind, Name, Refusal, Source, Status, StatusUpdate, Step,
+    Activity, Cause, Member, Name, Refusal, Source, Status, StatusUpdate, Step,
     api::{Activities, BoardRow, HistoryQuery, MaskRule, TeamQuery},
 };
+use team::Team;
 
 use crate::{
     Shared,
@@ -59,32 +60,14 @@ impl Session {
 impl View {
     /// Every agent, and each human that has a status, as `viewer` may see them. The admin sees all.
     pub fn rows(&self, viewer: Option<&Name>) -> ApiResult<Vec<BoardRow>> {
-        let (team, summaries, now) = (&self.replica().team, self.board.now(), bus::now());
-        let viewer = viewer.map(|viewer| team.member(viewer)).transpose()?;
-        let may_see = |member: &Member| viewer.is_none_or(|viewer| team.roster().may_see(viewer, member));
-        let status = |member: &Member| match summaries.of.get(&member.name) {
-            Some(summary) => {
-                Some(if may_see(member) { summary.status.clone() } else { summary.status.presence_only() })
-            }
-            None => (member.kind == MemberKind::Agent).then(|| Status::blank(member.name.clone())),
-        };
-        let statuses: Vec<_> = team.roster().members.iter().filter_map(status).collect();
-        let notices: Vec<_> =
-            team.notices_for(viewer.map(|viewer| &viewer.name), now).map(|(notice, _)| notice).collect();
-        let rows = team.outlooks(&statuses, now).into_iter().zip(statuses).map(|(outlook, status)| {
-            let outlook = if team.member(&status.agent).is_ok_and(may_see) { outlook } else { Default::default() };
-            let about = notices.iter().filter(|notice| notice.about == status.agent);
-            let latest: BTreeMap<_, _> = about.map(|notice| (notice.trouble, notice.text.clone())).collect();
-            BoardRow {
-                seen_at: summaries.of.get(&status.agent).map_or(0, |summary| summary.life.seen_at),
-                awaited_by: outlook.awaited_by,
-                bottleneck: outlook.bottleneck,
-                notices: latest.into_values().collect(),
-                paused_by: team.pause_of(&status.agent).map(|pause| pause.by.clone()),
-                status,
-            }
-        });
-        Ok(rows.collect())
+        let team = &self.replica().team;
+        Ok(self.rows_of(team, viewer.map(|viewer| team.member(viewer)).transpose()?))
+    }
+
+    pub fn rows_of(&self, team: &Team, viewer: Option<&Member>) -> Vec<BoardRow> {
+        let summaries = self.board.now();
+        let status_of = |name: &Name| summaries.of.get(name).map(|summary| (&summary.status, summary.life.seen_at));
+        team.board(team, viewer, status_of, bus::now())
     }
 
     /// The latest versions of a member's status that the query allows, oldest first.
@@ -112,7 +95,8 @@ impl View {
             let (mut span, mut found, mut slice) = (bus.span(&topic).await?, BTreeMap::new(), limit as i64);
             while found.len() < limit && !span.is_empty() {
                 let start = span.start.max(span.end - slice);
-                let statuses = bus.slice::<Status>(&topic, start..span.end).await?;
+                let reads = bus.slice::<Status>(&topic, start..span.end).await?;
+                let statuses = reads.into_iter().map(Read::trusted).collect::<anyhow::Result<Vec<_>>>()?;
                 found.extend(statuses.into_iter().filter(wanted).map(|status| (status.version, status)));
                 (span.end, slice) = (start, (slice * 8).min(LONGEST_HISTORY as i64 * 2));
             }

@@ -23,7 +23,7 @@ use tokio::time::{Instant, interval_at};
 use super::{feed::Feed, mail::VERDICT_PATIENCE};
 use crate::{
     auth::Session,
-    error::{ApiResult, unavailable},
+    error::{ApiError, ApiResult, unavailable},
     extract::{Query, strict_json},
 };
 
@@ -33,7 +33,7 @@ const MOST_PENDING: usize = 2048;
 const BATCH: usize = 256;
 const STORED_AT_ONCE: usize = 16;
 /// A client that takes nothing for this long is dropped. It resumes from its cursor.
-const SEND_PATIENCE: Duration = Duration::from_secs(60);
+pub const SEND_PATIENCE: Duration = Duration::from_secs(60);
 
 /// Opens a WebSocket of JSON text frames: `Command` from the client, and `ServerFrame` from the gateway.
 #[utoipa::path(get, path = "/v1/stream", params(StreamQuery), responses((status = SWITCHING_PROTOCOLS)))]
@@ -53,11 +53,15 @@ pub async fn open(
             (cursor.and_then(|_| session.listen()), (query.statuses == Some(true)).then(|| Feed::new(&session)));
         if let Err(error) = (Stream { session, cursor, feed, pending: FuturesOrdered::new() }).serve(&mut socket).await
         {
-            let close = CloseFrame { code: close_code::AWAY, reason: error.0.code.as_str().into() };
-            let _ = tokio::time::timeout(Duration::from_secs(1), socket.send(Message::Close(Some(close)))).await;
+            close(socket, error).await;
         }
         open.decrement(1);
     }))
+}
+
+pub async fn close(mut socket: WebSocket, cause: ApiError) {
+    let close = CloseFrame { code: close_code::AWAY, reason: cause.0.code.as_str().into() };
+    let _ = tokio::time::timeout(Duration::from_secs(1), socket.send(Message::Close(Some(close)))).await;
 }
 
 struct Stream {
