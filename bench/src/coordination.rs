@@ -61,7 +61,7 @@ fn step(step: TaskStep, id: Seq) -> Action {
     Action::ChangeTask(TaskChange::new(step, id))
 }
 
-async fn each(client: &Client, actions: impl IntoIterator<Item = Action>) -> Result<Vec<Seq>> {
+pub async fn each(client: &Client, actions: impl IntoIterator<Item = Action>) -> Result<Vec<Seq>> {
     let (pipeline, mut pending, mut ids) = (client.pipeline().await?, Vec::<Pending>::new(), Vec::new());
     for action in actions {
         pending.push(pipeline.submit(action).await);

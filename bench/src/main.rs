@@ -2,6 +2,7 @@
 
 mod awareness;
 mod coordination;
+mod dashboard;
 mod encoding;
 mod figures;
 mod floor;
@@ -30,6 +31,8 @@ enum Command {
     Awareness(awareness::Options),
     /// Deadlocks, tasks in a large backlog, and the router's memory
     Coordination(coordination::Options),
+    /// The dashboard in a browser, with many agents and messages
+    Dashboard(dashboard::Options),
     /// What memory finds and reuses, and its speed at size
     Memory(memory::Options),
     /// The encoder by itself, beside fastembed
@@ -54,6 +57,7 @@ async fn main() -> Result<()> {
         Command::Messaging(options) => messaging::run(options).await,
         Command::Awareness(options) => awareness::run(options).await,
         Command::Coordination(options) => coordination::run(options).await,
+        Command::Dashboard(options) => dashboard::run(options).await,
         Command::Memory(options) => memory::run(options).await,
         Command::Encoding(options) => encoding::run(options).await,
         Command::TeamRuns { data } => team_runs::run(&data).await,

@@ -37,7 +37,7 @@ async fn the_openapi_description_is_whole_and_only_probes_and_routes_with_their_
         }
     }
     open.sort();
-    assert_eq!(open, ["/healthz", "/metrics", "/readyz", "/v1/join"]);
+    assert_eq!(open, ["/healthz", "/metrics", "/readyz", "/v1/join", "/v1/session"]);
 
     let metrics = reqwest::get(format!("{url}/metrics")).await.unwrap().text().await.unwrap();
     assert!(metrics.contains(r#"sideband_commands_total{verdict="accepted"}"#), "{metrics}");

@@ -4,6 +4,7 @@ mod access;
 mod agents;
 mod alerts;
 mod claims;
+mod dashboard;
 mod encoder;
 mod faults;
 mod hooks;
@@ -15,6 +16,7 @@ mod mail;
 mod mcp;
 mod memory;
 mod objects;
+mod oversight;
 mod presence;
 mod registry;
 mod reuse;
@@ -24,6 +26,7 @@ mod status;
 mod summaries;
 mod tasks;
 mod teams;
+mod trail;
 mod watching;
 
 use harness::{Run, Stack, Team, eventually, payload};
@@ -106,6 +109,15 @@ async fn status_when(team: &Team<'_>, member: &str, what: &str, wanted: impl Fn(
         statuses.find(|status| *status.agent == *member && wanted(status))
     })
     .await
+}
+
+/// What a gateway answers `member` at `path`, whether or not it refuses.
+async fn get(team: &Team<'_>, member: &str, path: &str) -> reqwest::Response {
+    reqwest::Client::new().get(team.stack.url() + path).bearer_auth(team.token(member)).send().await.unwrap()
+}
+
+async fn get_json(team: &Team<'_>, member: &str, path: &str) -> Value {
+    get(team, member, path).await.json().await.unwrap()
 }
 
 /// The id that a command prints.

@@ -10,6 +10,7 @@ mod growth;
 mod loops;
 mod mail;
 mod membership;
+mod overview;
 mod properties;
 mod simulation;
 mod tasks;
