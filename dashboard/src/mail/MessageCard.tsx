@@ -39,7 +39,7 @@ export const MessageCard = memo(function MessageCard({ message, receipts = [], i
         <MemberLink name={from} />
         {recipients.length > 0 && (
           <>
-            <ArrowRight className="muted" role="img" aria-label="to" aria-hidden={false} />
+            <ArrowRight className="muted" role="img" aria-label="to" />
             <span className="muted truncate">{some(recipients, 2)}</span>
           </>
         )}
@@ -51,7 +51,7 @@ export const MessageCard = memo(function MessageCard({ message, receipts = [], i
       <Json label="Payload" value={message.payload} />
       <footer className="row wrap">
         <Receipts receipts={receipts} />
-        <span>{particulars(message).join(" · ")}</span>
+        <span>{particulars(message, receipts).join(" · ")}</span>
         <span className="row push">
           {reference && <LongBodyButton id={id} reference={reference} />}
           <Responses message={message} receipts={receipts} />
@@ -62,13 +62,14 @@ export const MessageCard = memo(function MessageCard({ message, receipts = [], i
   );
 });
 
-function particulars({ id, event_type, expects, reply_to, task, part, alert }: Message) {
+function particulars({ id, event_type, expects, reply_to, task, part, alert }: Message, receipts: Progress[]) {
+  const isOpen = !receipts.length || receipts.some(({ missing }) => missing);
   return [
     `#${id}`,
     event_type,
     reply_to && `answers #${reply_to}`,
-    expects === "reply" && "wants a reply",
-    expects === "ack" && "wants an ack",
+    isOpen && expects === "reply" && "wants a reply",
+    isOpen && expects === "ack" && "wants an ack",
     task && task !== id && `task #${task}`,
     part && (part.number ? `part ${part.number} of ${part.total}` : `sums up ${part.total} parts`),
     alert && alert.count > 1 && `${alert.count} times`,

@@ -26,7 +26,7 @@ export function Shell({ pageKey }: { pageKey: string }) {
           {moment && <PastBanner isLoaded={past.isSuccess} />}
           {live.isLost && <LostBanner />}
           {moment ? (
-            <Loaded query={past}>{({ getState }) => <CurrentView key={getState().at} />}</Loaded>
+            <Loaded query={past}>{() => <CurrentView key={JSON.stringify(moment)} />}</Loaded>
           ) : (
             <CurrentView />
           )}

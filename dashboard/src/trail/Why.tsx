@@ -17,7 +17,8 @@ async function fetchCauses(why: number) {
   return data
     .split("\n")
     .filter(Boolean)
-    .map((line) => parse(line) as LogLine);
+    .map((line) => parse(line) as LogLine)
+    .reverse();
 }
 
 function Causes({ id }: { id: number }) {
@@ -28,7 +29,7 @@ function Causes({ id }: { id: number }) {
         <>
           <p className="muted">
             {lines.some((line) => line.id !== id)
-              ? "What led to it, oldest first."
+              ? "It, and then what led to it, going back in time."
               : "Nothing that you may see led to it."}
           </p>
           <ol className="causes">

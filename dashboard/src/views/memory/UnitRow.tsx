@@ -36,11 +36,13 @@ export function UnitRow({ unit, onTag }: { unit: Hit; onTag: (tag: string) => vo
       {question && <p className="muted two-lines">Answers “{question}”</p>}
       <Quote text={text} />
       <footer className="row wrap muted small">
-        {tags.map((tag) => (
-          <button key={tag} className="badge" title="Only units with this tag" onClick={() => onTag(tag)}>
-            {tag}
-          </button>
-        ))}
+        {tags
+          .filter((tag) => tag !== provenance.origin)
+          .map((tag) => (
+            <button key={tag} className="badge" title="Only units with this tag" onClick={() => onTag(tag)}>
+              {tag}
+            </button>
+          ))}
         <span>
           {score > 0 && `score ${score.toFixed(2)} · `}trust {percent(trust)}
         </span>

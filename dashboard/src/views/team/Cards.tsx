@@ -1,4 +1,4 @@
-import "./team.css";
+import "./cards.css";
 
 import { Users } from "lucide-react";
 import { useMemo } from "react";

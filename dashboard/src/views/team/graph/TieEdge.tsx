@@ -26,7 +26,9 @@ function exit(box: Box, aim: Point): Point {
 function bendOf(from: Point, to: Point, { nature }: Tie): Point {
   const [dx, dy] = [to.x - from.x, to.y - from.y];
   const length = Math.hypot(dx, dy);
-  const bulge = (nature === "talk" ? 16 : 64) + length / 7;
+  // It has to clear whoever stands between them.
+  const isLevel = dy === 0;
+  const bulge = (nature === "talk" ? 12 : 48) + (isLevel ? length / 4 : length / 16);
   return { x: from.x + dx / 2 + (dy / length) * bulge, y: from.y + dy / 2 - (dx / length) * bulge };
 }
 

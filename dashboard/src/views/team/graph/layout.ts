@@ -6,7 +6,7 @@ export const NODE = { width: 148, height: 44 };
 const WIDE = { longestRow: 6, aspect: 1.7 };
 const UPRIGHT = { longestRow: 2, aspect: 1 };
 const ROW_GAP = 56;
-const LEVEL_GAP = 76;
+const LEVEL_GAP = 120;
 const PACKED_GAP = 16;
 
 export type Position = Pick<Seat, "name" | "supervisor">;

@@ -5,9 +5,10 @@ import { scaleTime } from "@visx/scale";
 import { CircleCheck } from "lucide-react";
 
 import { api, body } from "@/api/client";
-import type { StallCause, Stalls } from "@/api/types";
+import type { Seat, StallCause, Stalls } from "@/api/types";
+import { useTeam } from "@/live/useTeam";
 import type { Tone } from "@/ui/Badge";
-import { DAY, dayOfYear, duration, sentence, timeOfDay } from "@/ui/format";
+import { byName, DAY, dayOfYear, duration, sentence, timeOfDay } from "@/ui/format";
 import { useWidth } from "@/ui/hooks";
 import { Legend } from "@/ui/Legend";
 import { MemberLink } from "@/ui/MemberLink";
@@ -25,6 +26,8 @@ const CAUSE_TONES: Record<StallCause, Tone> = {
   deadlocked: "red",
 };
 const PX_PER_TICK = 90;
+/** As a share of its slot. */
+const CELL_WIDTH = 0.88;
 
 interface Lane {
   member: string;
@@ -35,10 +38,12 @@ interface Lane {
 const memberOf = (lane: Lane) => lane.member;
 
 /** Those who stood still longest come first. */
-function lanesOf({ cells, slot_ms }: Stalls): Lane[] {
-  const lanes = new Map<string, Lane>();
+function lanesOf({ cells, slot_ms }: Stalls, seats: Seat[]): Lane[] {
+  const blank = (member: string): Lane => ({ member, cells: [], stalledMs: 0 });
+  const agents = seats.filter((seat) => seat.kind === "agent" && seat.status_visible).sort(byName);
+  const lanes = new Map(agents.map(({ name }) => [name, blank(name)]));
   for (const cell of cells) {
-    const lane = lanes.get(cell.member) ?? { member: cell.member, cells: [], stalledMs: 0 };
+    const lane = lanes.get(cell.member) ?? blank(cell.member);
     lane.cells.push(cell);
     lane.stalledMs += cell.share * slot_ms;
     lanes.set(cell.member, lane);
@@ -47,6 +52,7 @@ function lanesOf({ cells, slot_ms }: Stalls): Lane[] {
 }
 
 export default function HeatMap() {
+  const members = useTeam((team) => team.members);
   const { query, field } = usePeriod("stalls", (query) => body(api.GET("/v1/stalls", { params: { query } })));
   return (
     <>
@@ -60,7 +66,12 @@ export default function HeatMap() {
           stalls.cells.length ? (
             <>
               <TimeAxis stalls={stalls} />
-              <VirtualList label="Stalls by member" items={lanesOf(stalls)} keyOf={memberOf} usualHeight={30}>
+              <VirtualList
+                label="Stalls by member"
+                items={lanesOf(stalls, [...members.values()])}
+                keyOf={memberOf}
+                usualHeight={30}
+              >
                 {(lane) => <LaneRow lane={lane} stalls={stalls} />}
               </VirtualList>
             </>
@@ -103,7 +114,7 @@ function LaneRow({
   lane: Lane;
   stalls: Stalls;
 }) {
-  const causes = [...new Set(cells.map(({ cause }) => cause))].join(", ");
+  const causes = [...new Set(cells.map(({ cause }) => cause))].join(", ") || "no stall";
   return (
     <div className="lane">
       <MemberLink name={member} />
@@ -114,13 +125,21 @@ function LaneRow({
         role="img"
         aria-label={`${member}: ${causes}`}
       >
+        <line x2={slots} y1={0.5} y2={0.5} strokeDasharray={`${CELL_WIDTH} ${1 - CELL_WIDTH}`} />
         {cells.map(({ slot, share, cause }) => (
-          <rect key={slot} x={slot} width={0.9} height={1} data-tone={CAUSE_TONES[cause]} opacity={0.25 + 0.65 * share}>
+          <rect
+            key={slot}
+            x={slot}
+            width={CELL_WIDTH}
+            height={1}
+            data-tone={CAUSE_TONES[cause]}
+            opacity={0.3 + 0.7 * share}
+          >
             <title>{`${timeOfDay(since + slot * slot_ms)}: ${cause}, ${duration(share * slot_ms)}`}</title>
           </rect>
         ))}
       </svg>
-      <span className="time">{duration(stalledMs)}</span>
+      <span className="time">{stalledMs > 0 && duration(stalledMs)}</span>
     </div>
   );
 }
