@@ -1,0 +1,1 @@
+"""The fault test, which docs/faults.md describes."""
