@@ -32,6 +32,12 @@ test.describe("a sign-in link", () => {
     await expect(page.getByRole("alert")).toBeVisible();
     await expect(signedOut).toBeVisible();
   });
+
+  test("gives a session that ends at once when its member is revoked", async ({ page, team }) => {
+    await signIn(page, await team.signInLink("leaver"));
+    await team.revoke("leaver");
+    await expect(page.getByRole("heading", { name: "Sign in to Sideband" })).toBeVisible();
+  });
 });
 
 test("a viewer sees and may do only what its role allows", async ({ page, team }) => {

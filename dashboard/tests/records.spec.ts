@@ -27,7 +27,7 @@ test("the audit trail is searched, explained, exported and gone back into", asyn
   await expect(page.getByRole("article")).toHaveText([/headwind/, /late/]);
 
   await button(item(page, "headwind"), "Why?").click();
-  await expect(page.getByRole("dialog").getByRole("blockquote")).toContainText(["late", "headwind"]);
+  await expect(page.getByRole("dialog").getByRole("blockquote")).toContainText(["headwind", "late"]);
   await page.keyboard.press("Escape");
 
   const download = page.waitForEvent("download");
@@ -45,24 +45,10 @@ test("the audit trail is searched, explained, exported and gone back into", asyn
   await expect(page.getByRole("textbox")).toHaveCount(0);
   await button(page, "Back to now").click();
   await expect(item(page, "zeppelin")).toHaveText([/headwind/, /late/]);
-});
 
-test("a task is added, a claim released and a post made", async ({ page, team, open }) => {
-  await team.as("backend").run("claim", "db:reports");
-  await open("/team/tasks");
-  await button(page, "New task").click();
-  await page.getByLabel("Assignee").selectOption("constructor");
-  await page.getByRole("textbox").fill("Cut the release");
-  await button(page, "Add task").click();
-  await expect(item(page, "Cut the release")).toContainText("owner → constructor");
-
-  await page.getByRole("link", { name: "Claims" }).click();
-  await button(item(page, "db:reports"), "Release").click();
-  await button(page.getByRole("dialog"), "Release").click();
-  await expect(item(page, "db:reports")).toHaveCount(0);
-
-  await page.getByRole("link", { name: "Channels" }).click();
-  await page.getByRole("textbox").fill("Freeze at noon");
-  await button(page, "Post").click();
-  await expect(item(page, "Freeze at noon")).toContainText("#api");
+  await page.getByRole("link", { name: "Audit" }).click();
+  await button(page, "Go back in time").click();
+  await page.getByLabel("Date and time").fill("2100-01-01T12:00");
+  await button(page, "Go").click();
+  await expect(page.getByText(/This is the team on/)).toBeVisible();
 });

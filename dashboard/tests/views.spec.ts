@@ -80,7 +80,7 @@ test("every view fits a phone", async ({ page, open }) => {
     const tooWide = await page
       .locator("html, main, .scroller, blockquote")
       .evaluateAll((all) =>
-        all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.className || one.tagName),
+        all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.getAttribute("class") ?? one.tagName),
       );
     expect.soft(tooWide, path).toEqual([]);
   }

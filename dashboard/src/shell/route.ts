@@ -25,7 +25,7 @@ function format(path: string, params: Params): string {
   return query.size ? `#${path}?${query.toString()}` : `#${path}`;
 }
 
-export function wholeNumber(text: string | null): number | undefined {
+function wholeNumber(text: string | null): number | undefined {
   return text && /^\d{1,15}$/.test(text) ? Number(text) : undefined;
 }
 

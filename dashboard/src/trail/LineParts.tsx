@@ -17,7 +17,12 @@ export function LineBadge({ line }: { line: LogLine }) {
 }
 
 export function Parties({ line: { from, to, message } }: { line: LogLine }) {
-  const audience = message?.channel ? `#${message.channel}` : some(to, 2);
+  const audience = message?.channel
+    ? `#${message.channel}`
+    : some(
+        to.filter((name) => name !== from),
+        2,
+      );
   return (
     <span className="parties muted truncate">
       {from ? <MemberLink name={from} /> : "system"}

@@ -18,7 +18,7 @@ async function fetchCauses(why: number) {
     .split("\n")
     .filter(Boolean)
     .map((line) => parse(line) as LogLine)
-    .reverse();
+    .sort((a, b) => b.id - a.id);
 }
 
 function Causes({ id }: { id: number }) {
@@ -29,7 +29,7 @@ function Causes({ id }: { id: number }) {
         <>
           <p className="muted">
             {lines.some((line) => line.id !== id)
-              ? "It, and then what led to it, going back in time."
+              ? "What led to it, latest first."
               : "Nothing that you may see led to it."}
           </p>
           <ol className="causes">

@@ -1,7 +1,8 @@
 const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
-export const HOUR = 60 * MINUTE;
+const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
+const RECENT = 10 * SECOND;
 
 const clock = new Intl.DateTimeFormat(undefined, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
 const date = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
@@ -33,7 +34,7 @@ export function duration(ms: number): string {
 }
 
 export function relative(at: number, now: number): string {
-  if (Math.abs(now - at) < 10 * SECOND) return "now";
+  if (Math.abs(now - at) < RECENT) return "just now";
   return at < now ? `${duration(now - at)} ago` : `in ${duration(at - now)}`;
 }
 

@@ -8,6 +8,7 @@ const TEAM = `
 humans:
   - {name: owner, channels: [api]}
   - {name: guest}
+  - {name: leaver}
 agents:
   - {name: lead, role: Plans the work, supervisor: owner, owners: [owner], channels: [api]}
   - {name: backend, role: Builds the API, supervisor: lead, owners: [owner], channels: [api], visible_to: [frontend]}

@@ -83,6 +83,10 @@ export class Team {
     return this.admin("dashboard", human, ...options);
   }
 
+  async revoke(name: string) {
+    await this.admin("revoke", name);
+  }
+
   private admin(...args: string[]) {
     return sideband([...args, "--team", this.name, "--dir", STACK]);
   }

@@ -49,7 +49,7 @@ export function DeadlockNeed({ need }: Props) {
   const deadlock = useTeam(({ deadlocks }) => deadlocks.get(String(need.id)));
   const actions = (
     <>
-      <a className="button" href={href("/team/graph")}>
+      <a className="button" href={href("/team/graph", { show: "waits" })}>
         Show in graph
       </a>
       <StepIn name={need.member} />

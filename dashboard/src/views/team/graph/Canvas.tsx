@@ -2,19 +2,17 @@ import "@xyflow/react/dist/base.css";
 import "./graph.css";
 
 import { Controls, ReactFlow, type Edge, type Node } from "@xyflow/react";
-import { memo, useMemo } from "react";
+import { useMemo } from "react";
 
-import { useTeam } from "@/live/useTeam";
-import { useIsPhone } from "@/ui/hooks";
-
-import { layOut, type Box, type Position } from "./layout";
+import type { Box, Chart } from "./layout";
 import { FrameNode, MemberNode } from "./nodes";
 import { TieEdge, type TieEdgeType } from "./TieEdge";
 import type { Tie } from "./ties";
 
 const nodeTypes = { member: MemberNode, frame: FrameNode };
 const edgeTypes = { tie: TieEdge };
-const FIT = { padding: 0.08, maxZoom: 1.15 };
+const CROWD = 40;
+const FIT = { padding: 24, maxZoom: 1.15 };
 
 const toNode =
   (type: keyof typeof nodeTypes) =>
@@ -28,23 +26,7 @@ const toNode =
     data: {},
   });
 
-interface Props {
-  /** Everyone, if absent. */
-  only?: Set<string>;
-  ties: Tie[];
-}
-
-export const Canvas = memo(function Canvas({ only, ties }: Props) {
-  // As text, so that the layout is redone only when the organisation itself changes.
-  const organisation = useTeam(({ members }) =>
-    JSON.stringify(
-      [...members.values()]
-        .filter(({ name }) => only?.has(name) ?? true)
-        .map(({ name, supervisor }) => ({ name, supervisor })),
-    ),
-  );
-  const isPhone = useIsPhone();
-  const chart = useMemo(() => layOut(JSON.parse(organisation) as Position[], isPhone), [organisation, isPhone]);
+export function Canvas({ chart, ties }: { chart: Chart; ties: Tie[] }) {
   const nodes = useMemo(() => [...chart.frames.map(toNode("frame")), ...chart.members.map(toNode("member"))], [chart]);
 
   const edges = useMemo(() => {
@@ -65,6 +47,7 @@ export const Canvas = memo(function Canvas({ only, ties }: Props) {
           source: tie.from,
           target: tie.to,
           type: "tie",
+          zIndex: tie.nature === "talk" ? 0 : 2,
           ariaLabel: tie.description,
           data: { tie, from, to },
         },
@@ -75,7 +58,8 @@ export const Canvas = memo(function Canvas({ only, ties }: Props) {
 
   return (
     <ReactFlow
-      key={`${chart.width} ${chart.height}`}
+      key={`${chart.members.length} ${chart.width} ${chart.height}`}
+      data-crowded={chart.members.length > CROWD}
       aria-label="The organisation, who talks to whom, and who waits for whom"
       nodes={nodes}
       edges={edges}
@@ -90,7 +74,7 @@ export const Canvas = memo(function Canvas({ only, ties }: Props) {
       edgesFocusable={false}
       elementsSelectable={false}
     >
-      <Controls showInteractive={false} fitViewOptions={FIT} />
+      <Controls position="top-right" showInteractive={false} fitViewOptions={FIT} />
     </ReactFlow>
   );
-});
+}

@@ -13,6 +13,7 @@ import { Empty, ErrorNote } from "@/ui/States";
 import { usePeriod } from "../usePeriod";
 import { Canvas } from "./Canvas";
 import { talkTies, waitTies, type Tie } from "./ties";
+import { useChart } from "./useChart";
 
 /** More would hide the organisation. */
 const MOST_TALK_TIES = 40;
@@ -42,6 +43,7 @@ export default function Graph() {
     const only = focus || layer ? new Set([focus, ...ties.flatMap(({ from, to }) => [from, to])]) : undefined;
     return { ties, only, talkCount: talk.length };
   }, [query.data, waits, deadlocks, focus, layer]);
+  const chart = useChart(only, focus);
 
   return (
     <>
@@ -60,7 +62,7 @@ export default function Graph() {
         {layer && !ties.length ? (
           <Empty icon={CircleCheck} title="Nobody is waiting" />
         ) : (
-          <Canvas only={only} ties={ties} />
+          <Canvas chart={chart} ties={ties} />
         )}
       </div>
       <div className="graph-legend">

@@ -1,15 +1,16 @@
 import type { Seat } from "@/api/types";
-import { byName } from "@/ui/format";
 
 export const NODE = { width: 148, height: 44 };
-/** Up to `longestRow` reports stand in a row. More are packed in a frame, since one row of hundreds cannot be read. */
-const WIDE = { longestRow: 6, aspect: 1.7 };
-const UPRIGHT = { longestRow: 2, aspect: 1 };
+/** Up to this many reports stand in a row. More are packed in a frame, since one row of hundreds cannot be read. */
+const LONGEST_ROW = { wide: 6, upright: 2 };
+const FRAME_ASPECT = 1.7;
+/** A frame of up to this many leaves room for arrows between them. */
+const ROOMY_FRAME = 9;
 const ROW_GAP = 56;
 const LEVEL_GAP = 120;
 const PACKED_GAP = 16;
 
-export type Position = Pick<Seat, "name" | "supervisor">;
+export type Placement = Pick<Seat, "name" | "supervisor">;
 
 export interface Box {
   id: string;
@@ -20,7 +21,7 @@ export interface Box {
 }
 
 /** Part of the organisation, placed from its own top left corner. */
-interface Chart {
+export interface Chart {
   width: number;
   height: number;
   members: Box[];
@@ -51,10 +52,11 @@ function shelved(charts: Chart[], gap: number, widest: number): Chart {
   return all;
 }
 
-function packed(charts: Chart[], aspect: number): Chart {
-  const gap = charts.some(({ height }) => height > NODE.height) ? ROW_GAP : PACKED_GAP;
+function packed(charts: Chart[]): Chart {
+  const isRoomy = charts.length <= ROOMY_FRAME || charts.some(({ height }) => height > NODE.height);
+  const gap = isRoomy ? ROW_GAP : PACKED_GAP;
   const area = charts.reduce((sum, { width, height }) => sum + (width + gap) * (height + gap), 0);
-  return shelved(charts, gap, Math.sqrt(area * aspect));
+  return shelved(charts, gap, Math.sqrt(area * FRAME_ASPECT));
 }
 
 function framed(id: string, chart: Chart): Chart {
@@ -64,17 +66,17 @@ function framed(id: string, chart: Chart): Chart {
 }
 
 /** Each supervisor above its reports. Members whose supervisor is not among `seats` stand at the top. */
-export function layOut(seats: Position[], isUpright: boolean): Chart {
-  const { longestRow, aspect } = isUpright ? UPRIGHT : WIDE;
+export function layOut(seats: Placement[], isUpright: boolean): Chart {
+  const longestRow = isUpright ? LONGEST_ROW.upright : LONGEST_ROW.wide;
   const reports = new Map<string, string[]>(seats.map(({ name }) => [name, []]));
   const tops: string[] = [];
-  for (const { name, supervisor } of seats.toSorted(byName)) (reports.get(supervisor ?? "") ?? tops).push(name);
+  for (const { name, supervisor } of seats) (reports.get(supervisor ?? "") ?? tops).push(name);
 
   function chartOf(name: string): Chart {
     const names = reports.get(name) ?? [];
     const charts = names.map(chartOf);
     const frame = names.length > longestRow ? `reports of ${name}` : undefined;
-    const below = frame ? framed(frame, packed(charts, aspect)) : shelved(charts, ROW_GAP, Infinity);
+    const below = frame ? framed(frame, packed(charts)) : shelved(charts, ROW_GAP, Infinity);
     const width = Math.max(below.width, NODE.width);
     const drop = NODE.height + (frame ? 2 * PACKED_GAP : LEVEL_GAP);
     const { members, frames, lines } = moved(below, 0, drop);
@@ -88,5 +90,5 @@ export function layOut(seats: Position[], isUpright: boolean): Chart {
   }
 
   const charts = tops.map(chartOf);
-  return charts.length > longestRow ? packed(charts, aspect) : shelved(charts, ROW_GAP, Infinity);
+  return charts.length > longestRow ? packed(charts) : shelved(charts, ROW_GAP, Infinity);
 }

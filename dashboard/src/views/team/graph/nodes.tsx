@@ -20,6 +20,7 @@ export function MemberNode({ id: name }: NodeProps) {
     <>
       <a
         className="member-node row"
+        title={`${name}: ${caption}`}
         href={href(`/agents/${name}`)}
         data-tone={isHuman ? "grey" : STANDING_TONES[standing]}
         data-standing={caption}
