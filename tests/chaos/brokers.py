@@ -29,8 +29,14 @@ JAVA_OPTIONS = [
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=HH:mm:ss.SSS",
 ]
-# For the test's own clients, which should neither report a broker's absence nor wait for it.
-IMPATIENT = {"log_level": "0", "socket.timeout.ms": "3000", "enable.sparse.connections": "false"}
+# For the test's own clients, which should neither report a broker's absence nor wait a minute for it.
+IMPATIENT = {
+    "log_level": "0",
+    "socket.timeout.ms": "5000",
+    "socket.connection.setup.timeout.ms": "3000",
+    "reconnect.backoff.max.ms": "1000",
+    "enable.sparse.connections": "false",
+}
 
 
 class Disk:

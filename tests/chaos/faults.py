@@ -38,8 +38,7 @@ class Faults:
     _unread_sockets: list[socket.socket] = field(default_factory=list)
 
     def kill_broker(self) -> Struck:
-        node = self._some_broker()
-        with self._broker_down(node) as broker:
+        with self._broker_down(self._some_broker()) as broker:
             return Struck(broker.name)
 
     def power_loss(self) -> Struck:
@@ -77,8 +76,7 @@ class Faults:
     def partition_broker(self) -> Struck:
         node = self._some_broker()
         with _cut_off(broker := self.cluster.brokers.processes[node]):
-            until(f"{broker.name} to be dropped", lambda: self.cluster.brokers.have_dropped(node), every=0.3)
-            time.sleep(PARTITION[0])
+            self._await_mail_without(node)
         return Struck(broker.name)
 
     def kill_owner(self) -> Struck:
@@ -157,9 +155,12 @@ class Faults:
         broker = self.cluster.brokers.processes[node]
         broker.kill()
         yield broker
-        until(f"{broker.name} to be dropped", lambda: self.cluster.brokers.have_dropped(node), every=0.3)
-        self.workload.await_any_acceptance()
+        self._await_mail_without(node)
         broker.start()
+
+    def _await_mail_without(self, node: int) -> None:
+        until(f"broker {node} to be dropped", lambda: self.cluster.brokers.have_dropped(node), every=0.3)
+        self.workload.await_mail()
 
     def _fail_over(self, strike: Callable[[Process], None], undo: Callable[[Process], None]) -> Struck:
         owner, _ = self.cluster.owner_and_standby()

@@ -1,11 +1,12 @@
 """What a run found."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from statistics import median
-from typing import Any
+from typing import Any, get_args
 
-from .checker import Anomaly
+from .checker import Anomaly, Kind
 
 FAILOVER_LIMIT = 5.0
 EXAMPLES_OF_EACH = 5
@@ -33,14 +34,17 @@ class Report:
     failures: list[str] = field(default_factory=list)
     seconds: dict[str, float] = field(default_factory=dict)
     counts: dict[str, int] = field(default_factory=dict)
+    # Empty if the run ended before the check.
     anomalies: dict[str, int] = field(default_factory=dict)
     planted_and_caught: dict[str, bool] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
 
-    def add_anomaly(self, anomaly: Anomaly) -> None:
-        self.anomalies[anomaly.kind] = self.anomalies.get(anomaly.kind, 0) + 1
-        if self.anomalies[anomaly.kind] <= EXAMPLES_OF_EACH:
-            self.failures.append(": ".join(anomaly))
+    def add_anomalies(self, anomalies: Iterable[Anomaly]) -> None:
+        self.anomalies = dict.fromkeys(get_args(Kind), 0)
+        for anomaly in anomalies:
+            self.anomalies[anomaly.kind] += 1
+            if self.anomalies[anomaly.kind] <= EXAMPLES_OF_EACH:
+                self.failures.append(": ".join(anomaly))
 
     def failovers(self) -> list[float]:
         return [fault.failover_seconds for fault in self.faults if fault.failover_seconds is not None]
@@ -63,8 +67,9 @@ class Report:
 
     def text(self) -> str:
         lines = [
-            f"{_words(title)}: {', '.join(f'{_words(name)} {value}' for name, value in figures.items()) or 'none'}"
+            f"{_words(title)}: {', '.join(f'{_words(name)} {value}' for name, value in figures.items())}"
             for title, figures in self.summary().items()
+            if figures
         ]
         verdict = "FAILED" if self.failures else "passed"
         return "\n".join([*lines, *self.failures, f"{verdict} with seed {self.seed}"])

@@ -1,6 +1,7 @@
 """The team, and what its members say."""
 
 import json
+from functools import lru_cache
 from random import Random
 from typing import Any, Literal
 
@@ -27,6 +28,8 @@ SCRIBE = "qa"
 NOTES_PER_TAG = 50
 CHANNEL = "news"
 SUBSCRIBERS = ("api", "feed", "ops")
+# This many messages in a row go the same way, since each topic that a burst touches costs the brokers a request.
+SERIES = 20
 # The sender of the router's own mail.
 SYSTEM = "sideband"
 
@@ -44,17 +47,25 @@ def team_file() -> str:
     )
 
 
-def compose(sender: str, number: int, random: Random) -> Letter:
-    """One in ten is a post, and one in a hundred is not allowed."""
-    text, roll = f"{sender} {number} für 订单 {random.getrandbits(64):x}", random.random()
+def compose(seed: int, sender: str, number: int) -> Letter:
+    """One in ten is a post, and one in a hundred of a worker's is not allowed."""
+    text = f"{sender} {number} für 订单 {seed}"
+    roll, worker = _dice(seed, sender, number // SERIES)
+    if sender != LEAD and number % 100 == 0:
+        return Letter(sender, "direct", "upstream", (worker,), text)
     if roll < 0.1:
         return Letter(sender, "post", "channel", tuple(member for member in SUBSCRIBERS if member != sender), text)
-    worker = random.choice([worker for worker in WORKERS if worker != sender])
-    if sender == LEAD or roll < 0.11:
+    if sender == LEAD:
         return Letter(sender, "direct", "upstream", (worker,), text)
     if roll < 0.3:
         return Letter(sender, "report", "downstream", (LEAD,), text)
     return Letter(sender, "tell", "peer", (worker,), text)
+
+
+@lru_cache(maxsize=1)
+def _dice(seed: int, sender: str, series: int) -> tuple[float, str]:
+    random = Random(f"{seed} {sender} {series}")
+    return random.random(), random.choice([worker for worker in WORKERS if worker != sender])
 
 
 def is_allowed(letter: Letter) -> bool:

@@ -86,8 +86,7 @@ class Trial:
             "repeated_copies": evidence.repeats.skipped,
             "units_remembered": sum(id is not None for id in history.remembered.values()),
         }
-        for anomaly in check(history):
-            report.add_anomaly(anomaly)
+        report.add_anomalies(check(history))
         for kind, is_caught in catches_planted(history, self._random).items():
             report.planted_and_caught[kind] = is_caught
             if not is_caught:

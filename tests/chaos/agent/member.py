@@ -27,7 +27,7 @@ class Outgoing(NamedTuple):
 
 class Member:
     def __init__(self, name: str, seed: int, token: str, kafka: dict[str, str], diary: str) -> None:
-        self.name, self.token, self.kafka = name, token, kafka
+        self.name, self.token, self.kafka, self._seed = name, token, kafka, seed
         self.gauges, self.diary = Gauges.open(Path.cwd()), Diary(Path(diary))
         self.random = Random(f"{seed} {name} {self.gauges.sent}")
         # By key, in the order sent.
@@ -89,7 +89,7 @@ class Member:
     def _compose(self, now: float) -> Outgoing:
         self.gauges.sent += 1
         number = self.gauges.sent
-        letter = team.compose(self.name, number, self.random)
+        letter = team.compose(self._seed, self.name, number)
         self.diary.write("sent", number, team.is_allowed(letter), letter)
         outgoing = self.unanswered[str(number)] = Outgoing(str(number), team.draft(letter), now)
         return outgoing

@@ -5,6 +5,7 @@ import itertools
 import json
 import time
 import uuid
+from socket import IPPROTO_TCP, TCP_CORK
 from typing import Any
 
 import aiohttp
@@ -48,13 +49,16 @@ class Agent:
             raise ConnectionError(f"closed: {frame.extra}")
 
     async def _write(self, socket: aiohttp.ClientWebSocketResponse) -> None:
-        member = self._member
+        member, tcp = self._member, socket.get_extra_info("socket")
         messages, markings = list(member.unanswered.values()), dict(self._markings)
         while True:
+            # As one packet, which the gateway passes on as one batch.
+            tcp.setsockopt(IPPROTO_TCP, TCP_CORK, True)
             for key, draft, _ in messages:
                 await socket.send_json({"key": key, "action": {"send": draft}})
             for key, ids in markings.items():
                 await socket.send_json({"key": key, "action": {"mark_shown": {"ids": ids}}})
+            tcp.setsockopt(IPPROTO_TCP, TCP_CORK, False)
             await asyncio.sleep(TICK)
             messages, markings = member.due(), {uuid.uuid4().hex: ids} if (ids := member.take_unmarked()) else {}
             self._markings |= markings
