@@ -15,7 +15,7 @@ use crate::{
     load::percentile,
 };
 
-const TEAM: &str = "agents: [lead, {name: api, supervisor: lead}, {name: web, supervisor: lead}]";
+const TEAM: &str = "limits: {commands_per_second: 10000000}\nagents: [lead, {name: api, supervisor: lead}, {name: web, supervisor: lead}]";
 /// Of each kind of work, under way at once.
 const AT_ONCE: usize = 200;
 

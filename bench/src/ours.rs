@@ -18,7 +18,9 @@ pub fn member(index: usize) -> Name {
 }
 
 pub fn team_file(members: usize) -> String {
-    (0..members).fold("agents:\n".into(), |file, index| file + &format!("  - name: agent-{index}\n"))
+    (0..members).fold("limits: {commands_per_second: 10000000}\nagents:\n".into(), |file, index| {
+        file + &format!("  - name: agent-{index}\n")
+    })
 }
 
 fn tell(from: usize, text: String) -> Action {

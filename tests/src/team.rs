@@ -80,5 +80,14 @@ pub fn properties(lines: &str) -> BTreeMap<String, String> {
 
 pub fn bus_settings(kafka: BTreeMap<String, String>, url: String, login: String) -> bus::Settings {
     let (registry, prefix) = (bus::RegistrySettings { url, login: Some(login) }, "sideband".parse().unwrap());
-    bus::Settings { kafka, registry, prefix, replication: -1, require_acls: true, limits: Limits::default() }
+    bus::Settings {
+        kafka,
+        registry,
+        prefix,
+        replication: -1,
+        require_acls: true,
+        provision: true,
+        service_users: None,
+        limits: Limits::default(),
+    }
 }

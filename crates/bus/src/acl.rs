@@ -1,13 +1,14 @@
-//! ACLs and SCRAM users. `rdkafka` has no safe calls for them, so all of this crate's `unsafe` is here.
+//! ACLs and SCRAM users. `rdkafka` has no safe calls for them.
 #![allow(unsafe_code)]
 
 use std::{
     collections::BTreeSet,
     ffi::{CStr, CString, c_char},
     ptr,
+    time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rdkafka::bindings::{
     rd_kafka_AclOperation_t::{self as Operation, *},
     rd_kafka_AclPermissionType_t::{self as Permission, *},
@@ -16,6 +17,7 @@ use rdkafka::bindings::{
     rd_kafka_ScramMechanism_t::*,
     *,
 };
+use rdkafka::error::RDKafkaErrorCode;
 use team::{Access, Grant, Resource};
 
 use crate::{
@@ -33,7 +35,14 @@ impl Bus {
     /// Sideband topics one.
     pub async fn require_acls(&self) -> Result<()> {
         let everything = Resource::TopicPrefix(format!("{}.", self.settings.prefix));
+        let provisions = self.settings.provisions();
         self.blocking(move |admin| {
+            if !provisions {
+                // Only a broker that enforces ACLs lists them, or refuses to.
+                let is_refusal =
+                    |error: &anyhow::Error| error.downcast_ref() == Some(&RDKafkaErrorCode::ClusterAuthorizationFailed);
+                return describe(admin).err().filter(|error| !is_refusal(error)).map_or(Ok(()), Err);
+            }
             let deny =
                 binding("ANONYMOUS", &everything, RD_KAFKA_ACL_OPERATION_ALL, RD_KAFKA_ACL_PERMISSION_TYPE_DENY)?;
             create(admin, &[deny])
@@ -42,18 +51,29 @@ impl Bus {
         .context("the broker must enforce ACLs, or any member could speak as another; set its authorizer.class.name")
     }
 
-    /// What Kafka allows the users whose names start with `prefix`.
+    /// What Kafka allows on the topics and groups whose names start with `prefix`.
     pub async fn grants(&self, prefix: &str) -> Result<BTreeSet<Grant>> {
         let prefix = prefix.to_owned();
         self.blocking(move |admin| {
-            Ok(describe(admin)?.into_iter().filter(|grant| grant.user.starts_with(&prefix)).collect())
+            Ok(describe(admin)?.into_iter().filter(|grant| parts(&grant.resource).2.starts_with(&prefix)).collect())
         })
         .await
     }
 
+    /// Returns once a broker knows of them, which is a moment after the controller does.
     pub async fn grant(&self, grants: Vec<Grant>) -> Result<()> {
-        self.blocking(move |admin| grants.chunks(CHANGES_PER_REQUEST).try_for_each(|some| create(admin, &allow(some)?)))
-            .await
+        self.blocking(move |admin| {
+            grants.chunks(CHANGES_PER_REQUEST).try_for_each(|some| create(admin, &allow(some)?))?;
+            let deadline = Instant::now() + PATIENCE;
+            while let Some(last) = grants.last()
+                && !describe(admin)?.contains(last)
+            {
+                ensure!(Instant::now() < deadline, "the broker has not learnt of new ACLs");
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            Ok(())
+        })
+        .await
     }
 
     pub async fn withdraw(&self, grants: Vec<Grant>) -> Result<()> {
@@ -91,24 +111,38 @@ impl<T> Drop for Owned<T> {
 
 type Binding = Owned<rd_kafka_AclBinding_t>;
 
+const OPERATIONS: [(Access, Operation); 6] = [
+    (Access::Read, RD_KAFKA_ACL_OPERATION_READ),
+    (Access::Write, RD_KAFKA_ACL_OPERATION_WRITE),
+    (Access::Describe, RD_KAFKA_ACL_OPERATION_DESCRIBE),
+    (Access::Delete, RD_KAFKA_ACL_OPERATION_DELETE),
+    (Access::Alter, RD_KAFKA_ACL_OPERATION_ALTER),
+    (Access::All, RD_KAFKA_ACL_OPERATION_ALL),
+];
+
 fn allow(grants: &[Grant]) -> Result<Vec<Binding>> {
-    let operation = |grant: &Grant| match grant.access {
-        Access::Read => RD_KAFKA_ACL_OPERATION_READ,
-        Access::Write => RD_KAFKA_ACL_OPERATION_WRITE,
+    let allow = |grant: &Grant| {
+        let (_, operation) =
+            OPERATIONS.iter().find(|(access, _)| *access == grant.access).context("each access has an operation")?;
+        binding(&grant.user, &grant.resource, *operation, RD_KAFKA_ACL_PERMISSION_TYPE_ALLOW)
     };
-    let allow =
-        |grant: &Grant| binding(&grant.user, &grant.resource, operation(grant), RD_KAFKA_ACL_PERMISSION_TYPE_ALLOW);
     grants.iter().map(allow).collect()
 }
 
-fn binding(user: &str, resource: &Resource, operation: Operation, permission: Permission) -> Result<Binding> {
-    let (kind, pattern, name) = match resource {
+fn parts(resource: &Resource) -> (ResourceType, Pattern, &str) {
+    match resource {
         Resource::Topic(name) => (RD_KAFKA_RESOURCE_TOPIC, RD_KAFKA_RESOURCE_PATTERN_LITERAL, name),
         Resource::TopicPrefix(name) => (RD_KAFKA_RESOURCE_TOPIC, RD_KAFKA_RESOURCE_PATTERN_PREFIXED, name),
         Resource::Group(name) => (RD_KAFKA_RESOURCE_GROUP, RD_KAFKA_RESOURCE_PATTERN_LITERAL, name),
         Resource::GroupPrefix(name) => (RD_KAFKA_RESOURCE_GROUP, RD_KAFKA_RESOURCE_PATTERN_PREFIXED, name),
-    };
-    let (name, principal) = (CString::new(name.as_str())?, CString::new(format!("User:{user}"))?);
+        // In an ACL, librdkafka's broker is Kafka's cluster.
+        Resource::Cluster => (RD_KAFKA_RESOURCE_BROKER, RD_KAFKA_RESOURCE_PATTERN_LITERAL, "kafka-cluster"),
+    }
+}
+
+fn binding(user: &str, resource: &Resource, operation: Operation, permission: Permission) -> Result<Binding> {
+    let (kind, pattern, name) = parts(resource);
+    let (name, principal) = (CString::new(name)?, CString::new(format!("User:{user}"))?);
     let (name, principal, host) = (name.as_ptr(), principal.as_ptr(), c"*".as_ptr());
     // SAFETY: the strings outlive the call, which copies them. An error buffer of size 0 is never written.
     let binding = unsafe {
@@ -123,6 +157,7 @@ fn resource(kind: ResourceType, pattern: Pattern, name: String) -> Option<Resour
         (RD_KAFKA_RESOURCE_TOPIC, RD_KAFKA_RESOURCE_PATTERN_PREFIXED) => Some(Resource::TopicPrefix(name)),
         (RD_KAFKA_RESOURCE_GROUP, RD_KAFKA_RESOURCE_PATTERN_LITERAL) => Some(Resource::Group(name)),
         (RD_KAFKA_RESOURCE_GROUP, RD_KAFKA_RESOURCE_PATTERN_PREFIXED) => Some(Resource::GroupPrefix(name)),
+        (RD_KAFKA_RESOURCE_BROKER, _) => Some(Resource::Cluster),
         _ => None,
     }
 }
@@ -139,7 +174,8 @@ fn request(
         start(client, queue.0);
         let event = Owned::new(rd_kafka_queue_poll(queue.0, PATIENCE.as_millis() as i32), rd_kafka_event_destroy)?;
         if rd_kafka_event_error(event.0) != rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR {
-            bail!("{}", text(rd_kafka_event_error_string(event.0)));
+            let code = RDKafkaErrorCode::from(rd_kafka_event_error(event.0));
+            return Err(code).context(text(rd_kafka_event_error_string(event.0)));
         }
         Ok(event)
     }
@@ -186,11 +222,8 @@ fn describe(admin: &Admin) -> Result<Vec<Grant>> {
         let filter = Owned::new(filter, rd_kafka_AclBinding_destroy)?;
         let event = request(admin, |client, queue| rd_kafka_DescribeAcls(client, filter.0, ptr::null(), queue))?;
         let grant = |acl| {
-            let access = match rd_kafka_AclBinding_operation(acl) {
-                RD_KAFKA_ACL_OPERATION_READ => Access::Read,
-                RD_KAFKA_ACL_OPERATION_WRITE => Access::Write,
-                _ => return None,
-            };
+            let (access, _) =
+                *OPERATIONS.iter().find(|(_, operation)| *operation == rd_kafka_AclBinding_operation(acl))?;
             let (kind, pattern) = (rd_kafka_AclBinding_restype(acl), rd_kafka_AclBinding_resource_pattern_type(acl));
             let user = text(rd_kafka_AclBinding_principal(acl)).strip_prefix("User:")?.to_owned();
             Some(Grant { user, access, resource: resource(kind, pattern, text(rd_kafka_AclBinding_name(acl)))? })

@@ -7,16 +7,16 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use parking_lot::Mutex;
-use protocol::Position;
+use protocol::{Position, text::some};
 use rdkafka::{
     Offset, TopicPartitionList,
-    admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
+    admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication},
     consumer::{BaseConsumer, Consumer},
-    error::RDKafkaErrorCode,
+    error::{KafkaError, RDKafkaErrorCode},
 };
-use team::{Retention, TopicPlan};
+use team::TopicPlan;
 
 use crate::{
     Bus, Settings,
@@ -74,7 +74,11 @@ impl Admin {
         loop {
             match ask() {
                 Err(_) if Instant::now() < deadline => std::thread::sleep(Duration::from_millis(20)),
-                answer => return answer.with_context(|| format!("Kafka gave no offsets for {}", questions[0].0)),
+                answer => {
+                    return answer.with_context(|| {
+                        format!("Kafka gave no offsets for {}", some(questions.iter().map(|(topic, _)| topic), 3))
+                    });
+                }
             }
             // librdkafka remembers for minutes that a topic was unknown, unless it is asked about it outright.
             let _ = questions
@@ -96,20 +100,6 @@ fn options() -> AdminOptions {
     AdminOptions::new().request_timeout(Some(PATIENCE)).operation_timeout(Some(PATIENCE))
 }
 
-/// Kafka deletes and compacts only closed segments, so topics that shed records close theirs often.
-fn topic_settings(retention: Retention) -> &'static [(&'static str, &'static str)] {
-    const FOREVER: (&str, &str) = ("retention.ms", "-1");
-    const FIVE_MINUTE_SEGMENTS: (&str, &str) = ("segment.ms", "300000");
-    match retention {
-        Retention::Journal => &[FOREVER, ("flush.messages", "1")],
-        Retention::Forever => &[FOREVER],
-        Retention::UntilHandled => &[FOREVER, FIVE_MINUTE_SEGMENTS],
-        Retention::LatestPerKey => &[("cleanup.policy", "compact"), FIVE_MINUTE_SEGMENTS],
-        Retention::Week => &[("retention.ms", "604800000")],
-        Retention::Minutes => &[("retention.ms", "300000"), FIVE_MINUTE_SEGMENTS],
-    }
-}
-
 impl Bus {
     pub(crate) async fn blocking<T: Send + 'static>(
         &self,
@@ -119,29 +109,52 @@ impl Bus {
         tokio::task::spawn_blocking(move || call(&admin)).await?
     }
 
-    /// Creates those of the topics that do not exist, and returns once all can be used.
+    /// Creates those of the topics that do not exist, if this client may, and returns once all can be used.
     pub async fn create_topics(&self, plans: &[TopicPlan]) -> Result<()> {
         let missing: Vec<_> = plans.iter().filter(|plan| !self.admin.existing.lock().contains(&plan.name)).collect();
-        let largest = self.settings.limits.record_bytes().to_string();
         for plans in missing.chunks(CHANGES_PER_REQUEST) {
-            let mut topics = Vec::new();
-            for plan in plans {
-                let topic = NewTopic::new(&plan.name, 1, TopicReplication::Fixed(self.settings.replication))
-                    .set("max.message.bytes", &largest)
-                    .set("retention.bytes", "-1")
-                    .set("message.timestamp.type", "LogAppendTime");
-                topics.push(
-                    topic_settings(plan.retention).iter().fold(topic, |topic, (key, value)| topic.set(key, value)),
-                );
-            }
-            for outcome in self.admin.client.create_topics(&topics, &options()).await? {
-                match outcome {
-                    Ok(_) | Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
-                    Err((topic, code)) => bail!("cannot create topic {topic}: {code}"),
-                }
+            if self.settings.provisions() {
+                self.request_topics(plans).await?;
             }
             let usable = self.offsets(plans.iter().map(|plan| (plan.name.clone(), Offset::End)).collect()).await?;
             self.admin.existing.lock().extend(usable.into_keys());
+        }
+        Ok(())
+    }
+
+    async fn request_topics(&self, plans: &[&TopicPlan]) -> Result<()> {
+        let (largest, mut topics) = (self.settings.limits.record_bytes().to_string(), Vec::new());
+        for plan in plans {
+            let topic = NewTopic::new(&plan.name, 1, TopicReplication::Fixed(self.settings.replication));
+            let settings = plan.retention.settings().into_iter().chain([("max.message.bytes", &*largest)]);
+            topics.push(settings.fold(topic, |topic, (key, value)| topic.set(key, value)));
+        }
+        for outcome in self.admin.client.create_topics(&topics, &options()).await? {
+            match outcome {
+                Ok(_) | Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
+                Err((topic, code)) => bail!("cannot create topic {topic}: {code}"),
+            }
+        }
+        Ok(())
+    }
+
+    /// Fails if a topic is missing, or would drop records that its plan keeps.
+    pub async fn check_topics(&self, plans: &[TopicPlan]) -> Result<()> {
+        for plans in plans.chunks(CHANGES_PER_REQUEST) {
+            let topics = Vec::from_iter(plans.iter().map(|plan| ResourceSpecifier::Topic(&plan.name)));
+            let described = self.admin.client.describe_configs(&topics, &options()).await?;
+            for (TopicPlan { name, retention }, topic) in plans.iter().zip(described) {
+                let topic = topic.ok().filter(|topic| !topic.entries.is_empty());
+                let topic =
+                    topic.with_context(|| format!("topic {name} does not exist, or its settings may not be read"))?;
+                let is_vital = |(key, value): &(&str, &str)| {
+                    *value == "-1" || matches!(*key, "cleanup.policy" | "message.timestamp.type")
+                };
+                for (key, wanted) in retention.settings().into_iter().filter(is_vital) {
+                    let found = topic.get(key).and_then(|entry| entry.value.as_deref()).unwrap_or("unset");
+                    ensure!(found == wanted, "topic {name} has {key}={found}, and needs {key}={wanted}");
+                }
+            }
         }
         Ok(())
     }
@@ -186,7 +199,12 @@ impl Bus {
                     positions.iter().map(|(topic, position)| (topic, Offset::Offset(position.next_offset))),
                 )?;
                 let deleted = admin.client.delete_records(&list, &options());
-                deleted.await?.elements().iter().try_for_each(|partition| partition.error())?;
+                // A topic that was made anew is shorter than its saved position until its next record is handled.
+                let is_harmless =
+                    |error: &KafkaError| error.rdkafka_error_code() == Some(RDKafkaErrorCode::OffsetOutOfRange);
+                let errors =
+                    Vec::from_iter(deleted.await?.elements().iter().filter_map(|partition| partition.error().err()));
+                errors.into_iter().find(|error| !is_harmless(error)).map_or(Ok(()), Err)?;
             }
             anyhow::Ok(())
         };

@@ -8,7 +8,14 @@ use crate::Settings;
 
 /// The operator's properties over `tuning`, and under `required`, on which the guarantees rest.
 pub fn config(settings: &Settings, tuning: &[(&str, &str)], required: &[(&str, &str)]) -> ClientConfig {
-    let common = [("client.id", "sideband"), ("reconnect.backoff.max.ms", "1000"), ("retry.backoff.ms", "20")];
+    let common = [
+        ("client.id", "sideband"),
+        ("reconnect.backoff.max.ms", "1000"),
+        ("retry.backoff.ms", "20"),
+        // A broker that vanishes without a word is otherwise waited for a minute, long after Kafka has replaced it.
+        ("socket.timeout.ms", "8000"),
+        ("socket.connection.setup.timeout.ms", "5000"),
+    ];
     let operator = settings.kafka.iter().map(|(key, value)| (key.as_str(), value.as_str()));
     let mut config = ClientConfig::new();
     for (key, value) in common.into_iter().chain(tuning.iter().copied()).chain(operator).chain(required.iter().copied())

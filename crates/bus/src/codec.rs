@@ -32,10 +32,19 @@ pub struct Codec {
     readers: RwLock<HashMap<u32, Arc<GenericDatumReader<'static>>>>,
 }
 
+pub fn limit_allocations() {
+    apache_avro::util::max_allocation_bytes(LARGEST_ALLOCATION);
+}
+
 impl Codec {
+    /// Knows no schema, for a client that only administers.
+    pub fn blank() -> Self {
+        Self { registry: SrSettings::new(String::new()), writers: HashMap::new(), readers: RwLock::default() }
+    }
+
     /// Registers every record's schema, waiting for a registry that is not up yet.
     pub async fn register(settings: &RegistrySettings) -> Result<Self> {
-        apache_avro::util::max_allocation_bytes(LARGEST_ALLOCATION);
+        limit_allocations();
         let mut builder = SrSettings::new_builder(settings.url.trim_end_matches('/').to_owned());
         if let Some(login) = &settings.login {
             let (user, password) = login.split_once(':').context("the registry's login must be user:password")?;
@@ -119,6 +128,6 @@ async fn wait_out(error: &SRCError) {
 }
 
 /// Parses a schema for the life of the process. Readers and writers borrow theirs, and an id never changes.
-fn keep(text: &str) -> Result<&'static Schema> {
+pub fn keep(text: &str) -> Result<&'static Schema> {
     Ok(Box::leak(Box::new(parse_schema(text)?)))
 }

@@ -1,9 +1,12 @@
 //! Which teams there are, and a task for each.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Duration,
+};
 
 use anyhow::Result;
-use protocol::{Listing, Name, Topics, directory_topic};
+use protocol::{Listing, Name, Service, Topics, directory_topic};
 use tokio::{sync::watch, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
@@ -37,15 +40,17 @@ impl Directory {
         Ok(Self { bus: bus.clone(), listings, reader })
     }
 
-    /// The teams that there were on opening.
-    pub fn teams(&self) -> impl Iterator<Item = &Name> {
-        self.listings.iter().map(|listing| &listing.team)
+    /// The teams that there were on opening, each with its latest listing.
+    pub fn teams(&self) -> BTreeMap<&Name, &Listing> {
+        let mut listings = Vec::from_iter(self.listings.iter().filter(|listing| listing.seq != Listing::REQUESTED));
+        listings.sort_by_key(|listing| listing.seq);
+        listings.into_iter().map(|listing| (&listing.team, listing)).collect()
     }
 
     /// Runs `serve` for each team, now and as teams are added, until `stop`.
     ///
     /// A task that fails is started afresh, so it recovers from any error the way it recovers from a crash.
-    pub async fn serve<F, Task>(mut self, service: &'static str, stop: CancellationToken, serve: F) -> Result<()>
+    pub async fn serve<F, Task>(mut self, service: Service, stop: CancellationToken, serve: F) -> Result<()>
     where
         F: Fn(ListedTeam) -> Task + Clone + Send + 'static,
         Task: Future<Output = Result<()>> + Send + 'static,
@@ -60,9 +65,10 @@ impl Directory {
                 match teams.get(&name) {
                     Some(known) if known.borrow().seq < listing.seq => drop(known.send_replace(listing)),
                     Some(_) => {}
+                    None if listing.seq == Listing::REQUESTED && service != Service::Router => {}
                     None => {
                         let (sender, listing) = watch::channel(listing);
-                        let span = tracing::info_span!("team", service, team = %name);
+                        let span = tracing::info_span!("team", %service, team = %name);
                         let (bus, topics, stop) = (self.bus.clone(), self.bus.topics(&name), stop.clone());
                         teams.insert(name.clone(), sender);
                         let team = ListedTeam { bus, name, topics, listing, stop };
@@ -79,20 +85,20 @@ impl Directory {
             }
         }
         if tokio::time::timeout(GRACE, tasks.join_all()).await.is_err() {
-            tracing::warn!(service, "stopped without finishing");
+            tracing::warn!(%service, "stopped without finishing");
         }
         Ok(())
     }
 }
 
-async fn keep_running<Task>(service: &'static str, team: ListedTeam, serve: impl Fn(ListedTeam) -> Task)
+async fn keep_running<Task>(service: Service, team: ListedTeam, serve: impl Fn(ListedTeam) -> Task)
 where
     Task: Future<Output = Result<()>>,
 {
     while !team.stop.is_cancelled() {
         if let Err(error) = serve(team.clone()).await {
             tracing::error!(error = format!("{error:#}"), "starting again");
-            metrics::counter!("sideband_task_restarts_total", "service" => service).increment(1);
+            metrics::counter!("sideband_task_restarts_total", "service" => service.as_str()).increment(1);
             team.stop.run_until_cancelled(tokio::time::sleep(RESTART_PAUSE)).await;
         }
     }

@@ -7,28 +7,32 @@
 
 mod acl;
 mod admin;
+mod archive;
 mod board;
 mod client;
 mod codec;
 mod directory;
 mod inputs;
 mod journal;
+mod lanes;
 mod reader;
 mod schema;
+pub mod trace;
 mod writer;
 
 use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
 
 use anyhow::{Context, Result};
+pub use archive::Archive;
 pub use board::{Board, Summaries};
 pub use codec::RegistrySettings;
 pub use directory::{Directory, ListedTeam};
 pub use inputs::{MemberInput, MemberInputs, TRIM_INTERVAL};
 pub use journal::{Batch, Journal, Replica};
-use protocol::{Limits, Millis, Name, Topics, directory_topic};
+use protocol::{Limits, Millis, Name, Service, Topics, directory_topic};
 pub use reader::{Read, Reader, Unusable};
 pub use schema::parse_schema;
-use team::{Retention, TopicPlan};
+use team::Plan;
 pub use writer::{Ack, Writer, all_written};
 
 #[derive(Clone)]
@@ -42,7 +46,24 @@ pub struct Settings {
     pub replication: i32,
     /// Whether to refuse a broker that does not enforce ACLs.
     pub require_acls: bool,
+    /// Whether Sideband makes its own topics, users and ACLs.
+    pub provision: bool,
+    /// What the services' Kafka users are named after, if each has its own.
+    pub service_users: Option<Name>,
     pub limits: Limits,
+}
+
+impl Settings {
+    /// Whether this client makes topics, users and ACLs. Of the service users only the router's may.
+    pub fn provisions(&self) -> bool {
+        let mut users = self
+            .service_users
+            .iter()
+            .flat_map(|stem| Service::ALL.iter().map(|service| (*service, service.user(stem))));
+        self.provision
+            && !users
+                .any(|(service, user)| service != Service::Router && self.kafka.get("sasl.username") == Some(&user))
+    }
 }
 
 /// A connection to Kafka and the schema registry. Clones share it.
@@ -58,13 +79,29 @@ impl Bus {
     pub async fn connect(settings: Settings) -> Result<Self> {
         Self::probe(&settings).await?;
         let bus = Self::attach(settings).await?;
-        let Settings { prefix, require_acls, .. } = bus.settings();
-        let directory = TopicPlan { name: directory_topic(prefix), retention: Retention::Journal };
-        bus.create_topics(&[directory]).await?;
-        if *require_acls {
-            bus.require_acls().await?;
-        }
-        Ok(bus)
+        bus.lay_foundation().await.map(|()| bus)
+    }
+
+    async fn lay_foundation(&self) -> Result<()> {
+        let Settings { prefix, require_acls, service_users, .. } = self.settings();
+        self.create_topics(&Plan::of_deployment(prefix, service_users.as_ref()).topics).await?;
+        if *require_acls { self.require_acls().await } else { Ok(()) }
+    }
+
+    /// Makes the services' users, from their names and passwords, and what they need in order to start. It needs no registry.
+    pub async fn provision(settings: Settings, logins: &[(String, String)]) -> Result<()> {
+        Self::probe(&settings).await?;
+        let admin = Arc::new(admin::Admin::new(&settings)?);
+        let bus = Self { settings: Arc::new(settings), codec: Arc::new(codec::Codec::blank()), admin };
+        let Settings { prefix, service_users, .. } = bus.settings();
+        bus.lay_foundation().await?;
+        bus.grant(Vec::from_iter(Plan::of_deployment(prefix, service_users.as_ref()).grants)).await?;
+        futures::future::try_join_all(logins.iter().map(async |(user, password)| {
+            bus.set_user(user, Some(password)).await?;
+            bus.await_access(user, password, &directory_topic(prefix)).await
+        }))
+        .await
+        .map(drop)
     }
 
     /// Connects without administering anything, which a member's credential is enough for.

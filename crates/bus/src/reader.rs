@@ -1,17 +1,13 @@
 //! The one Kafka consume loop.
 
-use std::{
-    collections::{HashMap, HashSet},
-    ops::Range,
-    sync::Arc,
-};
+use std::{collections::HashMap, ops::Range, sync::Arc};
 
 use anyhow::{Result, bail};
 use futures::{
     FutureExt, StreamExt,
     stream::{self, BoxStream, SelectAll},
 };
-use protocol::{Cause, Millis, Position, Record, Refusal};
+use protocol::{Cause, Millis, Position, Record, Refusal, Trace, services_group};
 use rdkafka::{
     Message, Offset, TopicPartitionList,
     consumer::{Consumer, StreamConsumer},
@@ -22,6 +18,7 @@ use rdkafka::{
 use crate::{
     Bus,
     client::{Detached, Logged, config},
+    lanes::{Lanes, Move},
 };
 
 /// Each fetch lists every topic of its consumer, so one consumer for hundreds is many times slower.
@@ -29,22 +26,29 @@ const TOPICS_PER_CONSUMER: usize = 32;
 const BATCH_RECORDS: usize = 512;
 const BATCH_BYTES: usize = 1 << 20;
 
+type Fetched<T> = (Vec<Read<T>>, bool);
 type SharedConsumer = Arc<Detached<StreamConsumer<Logged>>>;
 
 /// Reads any number of topics from given offsets, each in order.
 pub struct Reader<T> {
     bus: Bus,
     largest: usize,
-    topics: HashSet<String>,
+    /// Each topic's usual consumer.
+    topics: HashMap<String, SharedConsumer>,
     /// The consumer that takes the next topic.
     newest: Option<SharedConsumer>,
-    batches: SelectAll<BoxStream<'static, Result<Vec<Read<T>>>>>,
+    /// Only for topics that members write.
+    lanes: Option<Lanes>,
+    busy: Option<SharedConsumer>,
+    /// Each with whether it is full.
+    batches: SelectAll<BoxStream<'static, Result<Fetched<T>>>>,
 }
 
 pub struct Read<T> {
     pub topic: String,
     pub offset: i64,
     pub timestamp: Millis,
+    pub trace: Option<Trace>,
     pub record: Result<T, Unusable>,
 }
 
@@ -71,7 +75,7 @@ impl Bus {
 
     /// A reader of topics that members write, which refuses records past the size limit.
     pub fn input_reader<T: Record>(&self) -> Reader<T> {
-        Reader::new(self, self.settings.limits.command_bytes)
+        Reader { lanes: Some(Lanes::default()), ..Reader::new(self, self.settings.limits.command_bytes) }
     }
 
     /// All that a topic holds now, and a reader of what comes after.
@@ -133,7 +137,15 @@ impl Bus {
 
 impl<T: Record> Reader<T> {
     fn new(bus: &Bus, largest: usize) -> Self {
-        Self { bus: bus.clone(), largest, topics: HashSet::new(), newest: None, batches: SelectAll::new() }
+        Self {
+            bus: bus.clone(),
+            largest,
+            topics: HashMap::new(),
+            newest: None,
+            lanes: None,
+            busy: None,
+            batches: SelectAll::new(),
+        }
     }
 
     /// Starts on each topic at the given offset.
@@ -143,12 +155,15 @@ impl<T: Record> Reader<T> {
             let held = self.topics.len() % TOPICS_PER_CONSUMER;
             let consumer = match &self.newest {
                 Some(consumer) if held > 0 => consumer.clone(),
-                _ => self.open()?,
+                _ => {
+                    let consumer = self.open()?;
+                    self.newest.insert(consumer).clone()
+                }
             };
             let mut assignment = TopicPartitionList::new();
             for (topic, offset) in starts.by_ref().take(TOPICS_PER_CONSUMER - held) {
                 assignment.add_partition_offset(&topic, 0, Offset::Offset(offset))?;
-                self.topics.insert(topic);
+                self.topics.insert(topic, consumer.clone());
             }
             consumer.incremental_assign(&assignment)?;
         }
@@ -157,7 +172,7 @@ impl<T: Record> Reader<T> {
 
     /// Starts on each topic not yet read with the first record that its saved position has not seen.
     pub async fn resume(&mut self, positions: impl IntoIterator<Item = (String, Position)>) -> Result<()> {
-        let new: HashMap<_, _> = positions.into_iter().filter(|(topic, _)| !self.topics.contains(topic)).collect();
+        let new: HashMap<_, _> = positions.into_iter().filter(|(topic, _)| !self.topics.contains_key(topic)).collect();
         // Ends first: a record stored between the two questions is then at or past the end.
         let spans = self.bus.spans(new.keys().cloned().collect()).await?;
         let times = new.iter().map(|(topic, position)| (topic.clone(), Offset::Offset(position.stored_at + 1)));
@@ -173,17 +188,33 @@ impl<T: Record> Reader<T> {
 
     /// Waits for a record, and returns it with those that are already there. Cancelling it loses nothing.
     pub async fn next(&mut self) -> Result<Vec<Read<T>>> {
-        match self.batches.next().await {
-            Some(batch) => batch,
-            None => std::future::pending().await,
+        loop {
+            let Some((mut batch, is_full)) = self.batches.next().await.transpose()? else {
+                return std::future::pending().await;
+            };
+            let moves = self.lanes.as_mut().map(|lanes| lanes.sort(&mut batch, is_full));
+            moves.into_iter().flatten().try_for_each(|change| self.change_lane(change))?;
+            if !batch.is_empty() {
+                return Ok(batch);
+            }
         }
+    }
+
+    fn change_lane(&mut self, Move { topic, offset, to_busy }: Move) -> Result<()> {
+        let busy = self.busy.clone().map_or_else(|| self.open(), Ok)?;
+        let (busy, usual) = (&*self.busy.insert(busy), &self.topics[&topic]);
+        let ((from, to), mut assignment) =
+            (if to_busy { (usual, busy) } else { (busy, usual) }, TopicPartitionList::new());
+        assignment.add_partition_offset(&topic, 0, Offset::Offset(offset))?;
+        from.incremental_unassign(&assignment)?;
+        Ok(to.incremental_assign(&assignment)?)
     }
 
     fn open(&mut self) -> Result<SharedConsumer> {
         let settings = &self.bus.settings;
-        let group = format!("{}.services", settings.prefix);
+        let group = services_group(&settings.prefix);
         let tuning = [
-            // librdkafka wants a group even to assign; nothing joins it or commits to it.
+            // librdkafka wants a group even to assign.
             ("group.id", &*group),
             // A topic added to a running consumer waits this long for its first fetch.
             ("fetch.wait.max.ms", "300"),
@@ -200,7 +231,7 @@ impl<T: Record> Reader<T> {
 
         let source = Source { consumer: consumer.clone(), bus: self.bus.clone(), largest: self.largest };
         self.batches.push(stream::unfold(source, |source| async { Some((source.batch().await, source)) }).boxed());
-        Ok(self.newest.insert(consumer).clone())
+        Ok(consumer)
     }
 }
 
@@ -212,7 +243,7 @@ struct Source {
 }
 
 impl Source {
-    async fn batch<T: Record>(&self) -> Result<Vec<Read<T>>> {
+    async fn batch<T: Record>(&self) -> Result<Fetched<T>> {
         let mut messages = self.consumer.stream();
         let (mut batch, mut bytes) = (Vec::new(), 0);
         while batch.len() < BATCH_RECORDS && bytes < BATCH_BYTES {
@@ -229,7 +260,8 @@ impl Source {
         }
         // A backlog is always ready, and would otherwise keep other tasks off this thread.
         tokio::task::coop::consume_budget().await;
-        Ok(batch)
+        let is_full = batch.len() >= BATCH_RECORDS || bytes >= BATCH_BYTES;
+        Ok((batch, is_full))
     }
 
     async fn decode<T: Record>(&self, message: &BorrowedMessage<'_>) -> Read<T> {
@@ -243,6 +275,7 @@ impl Source {
             topic: message.topic().to_owned(),
             offset: message.offset(),
             timestamp: message.timestamp().to_millis().unwrap_or_default(),
+            trace: crate::trace::of(message),
             record: record
                 .map_err(|refusal| Unusable { refusal, value: value[..value.len().min(self.largest)].into() }),
         }

@@ -1,8 +1,11 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
-use protocol::Record;
-use rdkafka::producer::{DeliveryFuture, FutureProducer, FutureRecord, Producer};
+use protocol::{Record, Trace};
+use rdkafka::{
+    message::{Header, OwnedHeaders},
+    producer::{DeliveryFuture, FutureProducer, FutureRecord, Producer},
+};
 
 use crate::{
     Bus,
@@ -56,7 +59,13 @@ impl Writer {
     }
 
     pub fn send_bytes(&self, topic: &str, key: Option<&str>, value: &[u8]) -> Result<Ack> {
-        let record = FutureRecord { key, ..FutureRecord::to(topic).partition(0).payload(value) };
+        let header =
+            |trace: Trace| OwnedHeaders::new().insert(Header { key: Trace::HEADER, value: Some(&trace.to_string()) });
+        let record = FutureRecord {
+            key,
+            headers: crate::trace::current().map(header),
+            ..FutureRecord::to(topic).partition(0).payload(value)
+        };
         self.producer.send_result(record).map(Ack).map_err(|(error, _)| anyhow!("cannot write to {topic}: {error}"))
     }
 

@@ -1,6 +1,7 @@
 //! Teams and credentials.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io::{IsTerminal, Write, stderr, stdin},
     path::Path,
@@ -10,11 +11,11 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use protocol::{
     Limits, Name, Topics,
-    api::{Applied, MemberRef, SignInRequest, TokenRequest, WebhookRequest},
+    api::{Applied, BEFORE_PIN, MemberRef, SignInRequest, TokenRequest, WebhookRequest},
     text::{seconds, span},
 };
 use serde_json::json;
-use team::Plan;
+use team::{Plan, TopicPlan};
 
 use crate::{
     connect::{Dir, Scope},
@@ -22,7 +23,8 @@ use crate::{
     output::Output,
 };
 
-pub const EXAMPLE_TEAM: &str = include_str!("../../../examples/team.yaml");
+pub const DEFAULT_PREFIX: &str = "sideband";
+const EXAMPLE_TEAM: &str = include_str!("../../../examples/team.yaml");
 
 #[derive(Args)]
 pub struct MemberArgs {
@@ -38,6 +40,9 @@ pub struct TokenArgs {
     /// Print settings for a Kafka client instead, as key=value lines
     #[arg(long)]
     kafka: bool,
+    /// End the member's other tokens and Kafka credentials, once this one works
+    #[arg(long)]
+    rotate: bool,
     /// The token can read, but neither send nor mark mail as shown
     #[arg(long)]
     read_only: bool,
@@ -94,32 +99,51 @@ fn describe(Applied { team, roster, added, retired }: &Applied, state: &str) -> 
     changes.fold(head, |text, (change, names)| format!("{text}\n{change}: {}", names.join(", ")))
 }
 
-pub fn plan(file: &Path, prefix: &Name, out: Output) -> Result<()> {
+pub fn plan(file: &Path, prefix: &Name, service_users: Option<&Name>, out: Output) -> Result<()> {
     // The limit on members is the gateway's to enforce.
     let limits = Limits { members: usize::MAX, ..Limits::default() };
     let parsed = team::file::parse(&input::file(file, input::SMALL)?, &limits);
     let (team, roster) = parsed.with_context(|| file.display().to_string())?;
     let topics = Topics::new(prefix, &team);
-    let mut plan = Plan::of_roster(&roster, &topics);
+    let (mut plan, Plan { topics: own, .. }) =
+        (Plan::of_deployment(prefix, service_users), Plan::of_roster(&roster, &topics));
+    plan.topics.extend(own);
+    service_users.into_iter().for_each(|stem| plan.grant_services(stem, &roster, &topics));
     let state = team::Team::from(roster);
     for member in &state.roster().members {
-        plan.grant(&topics.kafka_user(&member.name, "<credential>"), member, &state, false, &topics);
+        let user = member.kafka_principal.clone().unwrap_or_else(|| topics.kafka_user(&member.name, "<credential>"));
+        plan.grant(&user, member, &state, false, &topics);
     }
-    out.show(&plan, || {
-        let topics = plan.topics.iter().map(|topic| format!("topic {}, kept {}\n", topic.name, topic.retention));
-        let grants = plan.grants.iter().map(|grant| format!("{grant}\n"));
-        topics.chain(grants).collect()
+    let largest = limits.record_bytes().to_string();
+    let settings = |topic: &TopicPlan| {
+        BTreeMap::from_iter(topic.retention.settings().into_iter().chain([("max.message.bytes", &*largest)]))
+    };
+    let as_json = |topic: &TopicPlan| json!({ "name": topic.name, "retention": topic.retention, "partitions": 1, "settings": settings(topic) });
+    out.show(&json!({ "topics": Vec::from_iter(plan.topics.iter().map(as_json)), "grants": plan.grants }), || {
+        let topics = plan.topics.iter().map(|topic| {
+            let settings =
+                Vec::from_iter(settings(topic).iter().map(|(key, value)| format!("{key}={value}"))).join(",");
+            format!("topic {}, kept {}: one partition, {settings}\n", topic.name, topic.retention)
+        });
+        topics.chain(plan.grants.iter().map(|grant| format!("{grant}\n"))).collect()
     })
 }
 
 pub async fn token(
-    TokenArgs { member: MemberArgs { name, scope }, kafka, read_only }: TokenArgs,
+    TokenArgs { member: MemberArgs { name, scope }, kafka, read_only, rotate }: TokenArgs,
     out: Output,
 ) -> Result<()> {
-    let token =
-        scope.dir.admin()?.issue_token(&TokenRequest { member: name, team: scope.team, read_only, kafka }).await?;
+    let token = scope
+        .dir
+        .admin()?
+        .issue_token(&TokenRequest { member: name, team: scope.team, read_only, kafka, rotate })
+        .await?;
     out.show(&token, || match &token.kafka {
         Some(properties) => properties.iter().map(|(key, value)| format!("{key}={value}\n")).collect(),
+        None if token.url.contains(BEFORE_PIN) && stderr().is_terminal() => {
+            eprintln!("On another host, use it with SIDEBAND_URL='{}'", token.url);
+            token.token.clone()
+        }
         None => token.token.clone(),
     })
 }

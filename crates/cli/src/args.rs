@@ -20,11 +20,9 @@ use crate::{
     objects::GetArgs,
     profile::TeamChoice,
     run::RunArgs,
-    serve::ServeArgs,
     spawn::SpawnArgs,
     status::{HistoryArgs, StatusArgs},
     tasks::{Noted, TaskCommand},
-    up::UpArgs,
     wait::Patience,
     watch::WatchArgs,
 };
@@ -46,22 +44,14 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Start the local stack: Kafka, Postgres and all services
-    Up(UpArgs),
-    /// Stop the local stack, keeping its data
-    Down(Dir),
-    /// Start the local stack with an example team at work
-    Demo(UpArgs),
-    /// Keeps the example team at work, for as long as its stack runs
-    #[command(hide = true)]
-    DemoLife(Dir),
+    #[cfg(feature = "server")]
+    #[command(flatten)]
+    Server(crate::server::ServerCommand),
     /// Write a team file to start from
     Init {
         #[arg(default_value = "team.yaml")]
         file: PathBuf,
     },
-    /// Run one service
-    Serve(ServeArgs),
     /// Check every dependency, with the remedy for each that fails
     Doctor(DoctorArgs),
     /// Create or update a team
@@ -253,7 +243,10 @@ pub enum TeamCommand {
     Plan {
         file: PathBuf,
         /// The first part of every topic's name
-        #[arg(long, env = "SIDEBAND_PREFIX", default_value = crate::settings::DEFAULT_PREFIX)]
+        #[arg(long, env = "SIDEBAND_PREFIX", default_value = crate::admin::DEFAULT_PREFIX)]
         prefix: Name,
+        /// Also the ACLs of the service users NAME-gateway and so on
+        #[arg(long, env = "SIDEBAND_SERVICE_USERS", value_name = "NAME")]
+        service_users: Option<Name>,
     },
 }

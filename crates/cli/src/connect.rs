@@ -5,13 +5,17 @@ use std::{env, path::PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 use client::Client;
+use folder::Folder;
 use protocol::Name;
-use stack::Folder;
+use serde::{Deserialize, de::DeserializeOwned};
 
-use crate::{
-    profile::{Login, Profile},
-    settings::{DEFAULT_URL, Settings},
-};
+use crate::profile::{Login, Profile};
+
+pub const DEFAULT_URL: &str = "http://127.0.0.1:7420";
+/// In a stack's folder: its settings with the local servers and secrets filled in.
+pub const IN_USE: &str = "services.json";
+/// The name of a stack's own pid file and log.
+pub const STACK_PROCESS: &str = "sideband";
 
 /// Set by `run`: the path of a profile.
 pub const PROFILE: &str = "SIDEBAND_PROFILE";
@@ -62,6 +66,19 @@ pub fn member() -> Result<Client> {
     required_login()?.client()
 }
 
+/// What the stack in `folder` last ran with, or a part of that.
+pub fn in_use<T: DeserializeOwned>(folder: &Folder) -> Result<T> {
+    let missing =
+        || format!("there is no stack in {}; start one with `sideband up`, or give --dir", folder.path().display());
+    folder.load(IN_USE)?.with_context(missing)
+}
+
+#[derive(Deserialize)]
+struct Access {
+    gateway_url: String,
+    admin_token: String,
+}
+
 impl Dir {
     /// The folder that was asked for, if any was.
     pub fn given(&self) -> Option<PathBuf> {
@@ -93,14 +110,14 @@ impl Dir {
             return Ok(Client::new(&url(), &token)?);
         }
         let folder = self.folder()?;
-        let settings = Settings::of_stack(&folder)?;
+        let Access { gateway_url, admin_token } = in_use(&folder)?;
         // Another program may have its port by now, and must not be sent the admin token.
         let shown = folder.path().display();
         ensure!(
-            folder.pid_file(crate::up::PROCESS).is_running(),
+            folder.pid_file(STACK_PROCESS).is_running(),
             "the stack in {shown} is down; start it with `sideband up`"
         );
-        Ok(Client::new(settings.gateway_url(), settings.admin_token()?)?)
+        Ok(Client::new(&gateway_url, &admin_token)?)
     }
 }
 

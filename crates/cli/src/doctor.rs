@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use bus::{Bus, Directory};
 use clap::Args;
 use client::Client;
-use protocol::{Beat, Cause, Name, StatusUpdate, text::inert};
+use protocol::{Cause, StatusUpdate, text::inert};
 use serde::Serialize;
 
 use crate::{
@@ -15,17 +14,15 @@ use crate::{
     install::{self, Changes},
     output::Output,
     profile::Profile,
-    settings::Settings,
 };
 
 const PATIENCE: Duration = Duration::from_secs(8);
 
 #[derive(Args)]
 pub struct DoctorArgs {
+    #[cfg(feature = "server")]
     #[command(flatten)]
-    dir: Dir,
-    #[command(flatten)]
-    settings: Settings,
+    deployment: crate::server::Deployment,
 }
 
 #[derive(Serialize)]
@@ -37,11 +34,11 @@ struct Check {
 }
 
 #[derive(Default)]
-struct Checks(Vec<Check>);
+pub struct Checks(Vec<Check>);
 
 impl Checks {
     /// Records how an attempt went, and gives what it made for the checks that depend on it.
-    async fn run<T>(
+    pub async fn run<T>(
         &mut self,
         name: &str,
         remedy: &'static str,
@@ -59,7 +56,11 @@ impl Checks {
     }
 }
 
-pub async fn run(DoctorArgs { dir, settings }: DoctorArgs, out: Output) -> Result<()> {
+pub async fn run(args: DoctorArgs, out: Output) -> Result<()> {
+    #[cfg(feature = "server")]
+    let (dir, deployment): (Dir, _) = (args.deployment.dir.clone(), args.deployment);
+    #[cfg(not(feature = "server"))]
+    let (dir, DoctorArgs {}) = (Dir { dir: None }, args);
     let mut checks = Checks::default();
     if dir.means_member() {
         as_member(&mut checks, "", &connect::member()?).await;
@@ -75,16 +76,10 @@ pub async fn run(DoctorArgs { dir, settings }: DoctorArgs, out: Output) -> Resul
         if profiles.iter().any(|profile| profile.login.is_agent()) {
             check_harnesses(&mut checks).await;
         }
-        // A deployment without a folder is described by its settings alone.
-        let has_folder = dir.given().is_some() || (settings.kafka.is_none() && settings.kafka_config.is_none());
-        let only_joined = has_folder && !profiles.is_empty();
-        let load =
-            async { settings.over(if has_folder { Settings::of_stack(&dir.folder()?)? } else { Settings::default() }) };
-        if !only_joined
-            && let Some(settings) = checks.run("settings", "run `sideband up`, or give the stack's --dir", load).await
-        {
-            as_operator(&mut checks, &settings).await;
-        }
+        #[cfg(feature = "server")]
+        crate::server::checkup::run(&mut checks, deployment, !profiles.is_empty()).await;
+        #[cfg(not(feature = "server"))]
+        ensure!(!profiles.is_empty(), "this host has joined no team; set SIDEBAND_TOKEN, or run `sideband join`");
     }
     let line = |check: &Check| match (&check.problem, check.remedy) {
         (Some(problem), Some(remedy)) => format!("FAIL {}: {}\n     {remedy}\n", check.name, inert(problem)),
@@ -129,43 +124,4 @@ async fn check_harnesses(checks: &mut Checks) {
             .run(&format!("hooks and MCP server of {}", harness.title()), "run `sideband join --repair`", intact)
             .await;
     }
-}
-
-async fn as_operator(checks: &mut Checks, settings: &Settings) -> Option<()> {
-    if let Some(store) = checks.run("postgres", "run `sideband up`, or check --postgres-url", settings.store()).await {
-        checks.run("objects", "check --objects and, for S3, the AWS_ variables", settings.objects(store)).await;
-    }
-    checks.run("qdrant", "check --qdrant-url and --qdrant-api-key, or --qdrant-dir", settings.qdrant()).await;
-    checks
-        .run("model", "run `sideband up` online, or check --model, --onnx-runtime and --device", settings.model())
-        .await;
-    let remedy = "run `sideband up`, or check --kafka and --kafka-config";
-    let kafka = checks.run("kafka", remedy, async { Bus::probe(&settings.bus()?).await }).await;
-    let gateway = async { Ok(Client::new(settings.gateway_url(), "")?.ready().await?) };
-    let gateway =
-        checks.run("gateway", "run `sideband up` or `sideband serve gateway`, and read its log", gateway).await;
-    if settings.registry_url.is_none() {
-        gateway?;
-    }
-    let registry = async { Bus::attach(settings.bus()?).await };
-    let bus = checks.run("schema registry", "check --registry-url and --registry-login", registry).await?;
-    kafka?;
-    if bus.settings().require_acls {
-        checks
-            .run("kafka ACLs", "turn on the broker's authorizer, and let the services alter ACLs", bus.require_acls())
-            .await;
-    }
-    let directory =
-        checks.run("teams", "start a gateway, which makes the directory topic", Directory::open(&bus)).await?;
-    for team in directory.teams().collect::<std::collections::BTreeSet<_>>() {
-        checks.run(&format!("router of {team}"), "run `sideband serve router`", hear_owner(&bus, team)).await;
-    }
-    Some(())
-}
-
-async fn hear_owner(bus: &Bus, team: &Name) -> Result<()> {
-    let (_, mut beats) = bus.history::<Beat>(&bus.topics(team).routers()).await?;
-    let is_owners = |beat: &Beat| beat.epoch.is_some() && !beat.resigned;
-    while !beats.next().await?.iter().any(|read| read.record.as_ref().is_ok_and(is_owners)) {}
-    Ok(())
 }

@@ -6,7 +6,6 @@ mod checkout;
 mod claims;
 mod connect;
 mod controls;
-mod demo;
 mod doctor;
 mod harness;
 mod hook;
@@ -20,13 +19,12 @@ mod objects;
 mod output;
 mod profile;
 mod run;
-mod serve;
-mod settings;
+#[cfg(feature = "server")]
+mod server;
 mod spawn;
 mod status;
 mod tasks;
 mod tools;
-mod up;
 mod wait;
 mod watch;
 
@@ -56,7 +54,10 @@ fn main() -> ExitCode {
     };
     let out = Output { json };
     // A short command should not pay for starting threads.
-    let serves = matches!(command, Command::Up(_) | Command::Demo(_) | Command::Serve(_));
+    #[cfg(feature = "server")]
+    let serves = matches!(command, Command::Server(_));
+    #[cfg(not(feature = "server"))]
+    let serves = false;
     let mut runtime = if serves { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     let outcome = runtime.enable_all().build().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(run(command, out));
@@ -70,15 +71,15 @@ async fn run(command: Command, out: Output) -> Result<()> {
     use protocol::{Draft, TaskStep, Verb};
     let draft = |verb| Draft::new(verb, "");
     match command {
-        Command::Up(args) => up::up(args, out).await,
-        Command::Down(dir) => up::down(&dir, out).await,
-        Command::Demo(args) => demo::run(args, out).await,
-        Command::DemoLife(dir) => demo::life::run(&dir).await,
+        #[cfg(feature = "server")]
+        Command::Server(command) => command.run(out).await,
         Command::Init { file } => admin::init(&file, out),
-        Command::Serve(args) => serve::one(args).await,
+
         Command::Doctor(args) => doctor::run(args, out).await,
         Command::Team(TeamCommand::Apply { file, dry_run, dir }) => admin::apply(&file, dry_run, &dir, out).await,
-        Command::Team(TeamCommand::Plan { file, prefix }) => admin::plan(&file, &prefix, out),
+        Command::Team(TeamCommand::Plan { file, prefix, service_users }) => {
+            admin::plan(&file, &prefix, service_users.as_ref(), out)
+        }
         Command::Token(args) => admin::token(args, out).await,
         Command::Revoke(who) => admin::revoke(who, out).await,
         Command::Dashboard(args) => admin::dashboard(args, out).await,

@@ -8,12 +8,12 @@ use std::{
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use client::Client;
+use folder::Folder;
 use protocol::{
     MemberKind, Name,
     api::{Token, token_prefix},
 };
 use serde::{Deserialize, Serialize};
-use stack::Folder;
 
 use crate::input;
 
@@ -26,7 +26,7 @@ pub struct Login {
 
 impl Login {
     pub fn client(&self) -> Result<Client> {
-        Ok(Client::new(&self.url, &self.token)?)
+        Ok(Client::new(&self.url, &self.token)?.traced(&std::env::var("TRACEPARENT").unwrap_or_default()))
     }
 
     pub fn is_agent(&self) -> bool {
@@ -59,7 +59,7 @@ pub fn state_folder(name: &str) -> Result<PathBuf> {
 /// The folder of the profiles, and of their agents' pid files and logs.
 pub fn folder() -> Result<Folder> {
     let path = state_folder("profiles")?;
-    stack::private_folder(&path)?;
+    ::folder::private_folder(&path)?;
     // Some people keep their whole home in git.
     fs::write(path.join(".gitignore"), "*\n").with_context(|| format!("cannot write in {}", path.display()))?;
     Folder::new(Some(&path))

@@ -29,12 +29,10 @@ use crate::{
     hook::{self, Notes},
     install,
     profile::{self, Profile, TeamChoice},
-    serve::is_under_nohup,
-    settings::Settings,
 };
 
-/// What would let the agent act as whoever started it, besides the services' settings.
-const WITHHELD: [&str; 4] = ["SIDEBAND_TOKEN", "SIDEBAND_URL", "SIDEBAND_DIR", RUN];
+/// Any other of our variables could let the agent act as whoever started it, or as a service.
+const PASSED_ON: [&str; 3] = ["SIDEBAND_HOOK_MS", "SIDEBAND_TENSOR_BYTES", "SIDEBAND_TENSOR_DIR"];
 /// Between asking a retired agent to end and killing it.
 const GRACE: Duration = Duration::from_secs(10);
 
@@ -57,8 +55,8 @@ pub async fn run(RunArgs { name, team, command }: RunArgs) -> Result<()> {
 /// A command that acts as `profile` and as nobody else.
 pub fn bound(profile: &Profile, program: impl AsRef<Path>) -> Result<process::Command> {
     let mut command = process::Command::new(program.as_ref());
-    let settings = Settings::augment_args(clap::Command::default());
-    for name in settings.get_arguments().filter_map(clap::Arg::get_env).chain(WITHHELD.map(AsRef::as_ref)) {
+    let is_withheld = |name: &str| name.starts_with("SIDEBAND_") && !PASSED_ON.contains(&name);
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_withheld)) {
         command.env_remove(name);
     }
     command.env(PROFILE, profile.path()?);
@@ -157,4 +155,11 @@ async fn end(child: &mut Child) -> Result<ExitStatus> {
 fn send(child: &Child, signal: Signal) {
     // It may have just ended.
     let _ = child.id().map(|id| kill(Pid::from_raw(id as i32), signal));
+}
+
+/// Whether SIGHUP is ignored, which a handler would undo. It is the first bit of the mask.
+pub fn is_under_nohup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    mask.is_some_and(|mask| mask & 1 == 1)
 }

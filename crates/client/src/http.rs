@@ -12,11 +12,11 @@ use http_body_util::{BodyExt, Full};
 use hyper::{
     HeaderMap, Method, Request, Response, StatusCode,
     body::{Body, Bytes, Incoming},
-    header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue},
+    header::{AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue},
 };
 use protocol::{
-    Cause, Limits, Seq,
-    api::{Accepted, Failure, KEY_HEADER, LIMIT_HEADER, OBJECT_LIMIT_HEADER, SEEN_HEADER},
+    Cause, Limits, Seq, Trace,
+    api::{Accepted, BEFORE_PIN, Failure, KEY_HEADER, LIMIT_HEADER, OBJECT_LIMIT_HEADER, SEEN_HEADER},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::time::timeout;
@@ -39,29 +39,46 @@ impl<T: Body<Data = Bytes, Error: std::error::Error + Send + Sync> + Send + 'sta
 /// A connection to a gateway under one token. Clones share it. It always reads its own writes.
 #[derive(Clone)]
 pub struct Client {
-    transport: Transport,
+    pub(crate) transport: Transport,
     base: Url,
     authorization: HeaderValue,
     seen: Arc<AtomicI64>,
+    trace: Option<HeaderValue>,
     pub(crate) summarize: Option<Arc<Summarize>>,
 }
 
 impl Client {
+    /// An address that ends in `#pin=` and a certificate's SHA-256 trusts only that certificate.
     pub fn new(url: &str, token: &str) -> Result<Self> {
+        let (url, pin) = url.trim().split_once(BEFORE_PIN).map_or((url, None), |(url, pin)| (url, Some(pin)));
+        let pin = pin
+            .map(hex::FromHex::from_hex)
+            .transpose()
+            .map_err(|_| invalid("the address's pin is not 64 hex digits"))?;
         let base = Url::parse(url.trim()).ok().filter(|base| matches!(base.scheme(), "http" | "https"));
         let base =
             base.ok_or_else(|| Cause::Invalid.because(format!("{url:?} is not an http:// or https:// address")))?;
+        if base.fragment().is_some() || (pin.is_some() && base.scheme() != "https") {
+            return Err(invalid("only an https:// address has a pin, and nothing else comes after #"));
+        }
         let mut authorization = HeaderValue::try_from(format!("Bearer {}", token.trim()))
             .map_err(|_| Cause::Invalid.because("the token has characters that no token has"))?;
         authorization.set_sensitive(true);
 
         Ok(Self {
-            transport: Transport::new(base.scheme() == "https"),
+            transport: Transport::new(base.scheme() == "https", pin).map_err(invalid)?,
+            trace: None,
             base,
             authorization,
             seen: Arc::default(),
             summarize: None,
         })
+    }
+
+    /// Makes its requests part of a W3C trace, which messages then carry on. A header that is not valid is ignored.
+    pub fn traced(mut self, traceparent: &str) -> Self {
+        self.trace = Trace::parse(traceparent.as_bytes()).and_then(|trace| trace.to_string().try_into().ok());
+        self
     }
 
     /// The last journal entry that this client knows of.
@@ -87,6 +104,7 @@ impl Client {
         let mut headers = HeaderMap::new();
         headers.insert(AUTHORIZATION, self.authorization.clone());
         headers.insert(SEEN_HEADER, self.seen().into());
+        headers.extend(self.trace.clone().map(|trace| (HeaderName::from_static(Trace::HEADER), trace)));
         headers
     }
 
@@ -221,6 +239,6 @@ pub(crate) fn check_size(limits: &Limits, json: &str) -> Result<()> {
     if json.len() > limits.command_bytes { Err(Cause::TooLarge.because(limits.too_large())) } else { Ok(()) }
 }
 
-fn root_cause(error: &dyn std::error::Error) -> String {
+pub(crate) fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)
 }

@@ -2,7 +2,7 @@
 
 use protocol::{
     Cause, Name,
-    api::{Accepted, Invite, JoinRequest, SpawnRequest, Token},
+    api::{Accepted, BEFORE_PIN, Invite, JoinRequest, SpawnRequest, Token},
 };
 
 use crate::{Client, Result, admin::PATIENCE, new_key};
@@ -13,7 +13,12 @@ impl Client {
         let not_a_link =
             || Cause::Invalid.because("that is not a whole invitation, which looks like http://host:7420/join#sbi_…");
         let (url, code) = link.trim().split_once(Invite::BEFORE_CODE).ok_or_else(not_a_link)?;
-        Ok((url.to_owned(), Self::new(url, "")?.post("/v1/join", &JoinRequest { code: code.into() }, PATIENCE).await?))
+        let (code, url) = match code.split_once(Invite::BEFORE_PIN) {
+            Some((code, pin)) => (code, [url, BEFORE_PIN, pin].concat()),
+            None => (code, url.to_owned()),
+        };
+        let token = Self::new(&url, "")?.post("/v1/join", &JoinRequest { code: code.into() }, PATIENCE).await?;
+        Ok((url, token))
     }
 
     /// Ends this client's own token.

@@ -1,41 +1,46 @@
 //! The WebSocket under pipelines and subscriptions.
 
 use futures::{Stream, StreamExt};
+use hyper_util::rt::TokioIo;
 use protocol::{
     Limits,
     api::{PING_INTERVAL, ServerFrame},
 };
-use tokio::{
-    net::TcpStream,
-    time::{sleep, timeout},
-};
+use tokio::time::{sleep, timeout};
 use tokio_tungstenite::{
-    MaybeTlsStream, WebSocketStream, connect_async_with_config,
+    WebSocketStream, client_async_with_config,
     tungstenite::{self, Message, client::IntoClientRequest, protocol::WebSocketConfig},
 };
 
 use crate::{
     Client, Result,
-    http::{PATIENCE, RETRY_PAUSE, limits},
+    http::{PATIENCE, RETRY_PAUSE, limits, root_cause},
     is_transient,
+    transport::Connection,
 };
 
-pub type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
+pub type Socket = WebSocketStream<TokioIo<Connection>>;
 
 impl Client {
     pub(crate) async fn open_socket(&self, query: &str) -> Result<(Socket, Limits)> {
-        let url = self.url(&format!("/v1/stream?{query}")).replacen("http", "ws", 1);
+        let url = self.url(&format!("/v1/stream?{query}"));
         let connect = async {
-            let mut request = url.into_client_request()?;
+            let connection = self.transport.connect(url.parse()?).await.map_err(std::io::Error::other)?;
+            let mut request = url.replacen("http", "ws", 1).into_client_request()?;
             request.headers_mut().extend(self.headers());
-            connect_async_with_config(request, Some(WebSocketConfig::default().read_buffer_size(16 << 10)), true).await
+            client_async_with_config(
+                request,
+                TokioIo::new(connection),
+                Some(WebSocketConfig::default().read_buffer_size(16 << 10)),
+            )
+            .await
         };
         match timeout(PATIENCE, connect).await.map_err(|_| self.unreachable("no answer"))? {
             Ok((socket, response)) => Ok((socket, limits(response.headers()))),
             Err(tungstenite::Error::Http(response)) => {
                 Err(self.refusal(response.status(), response.body().as_deref().unwrap_or_default()))
             }
-            Err(error) => Err(self.unreachable(&error.to_string())),
+            Err(error) => Err(self.unreachable(&root_cause(&error))),
         }
     }
 

@@ -232,6 +232,9 @@ pub struct TokenRequest {
     /// Also make a Kafka user.
     #[serde(default)]
     pub kafka: bool,
+    /// End the member's other tokens and Kafka credentials once this one works.
+    #[serde(default)]
+    pub rotate: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -239,6 +242,8 @@ pub struct Token {
     pub team: Name,
     pub member: Name,
     pub token: String,
+    /// The gateway's public address, with the pin of its certificate if that needs one.
+    pub url: String,
     /// Settings for a Kafka client and its schema registry client, when asked for.
     pub kafka: Option<BTreeMap<String, String>>,
 }
@@ -256,7 +261,7 @@ pub struct InviteRequest {
 pub struct Invite {
     pub team: Name,
     pub member: Name,
-    /// The gateway's address, `/join#`, and the code.
+    /// The gateway's address, `/join#`, the code, and any pin after `&pin=`.
     pub url: String,
     pub expires_at: Millis,
 }
@@ -264,7 +269,11 @@ pub struct Invite {
 impl Invite {
     /// The code is a fragment, so that a program that opens the link to preview it neither sends nor spends it.
     pub const BEFORE_CODE: &str = "/join#";
+    pub const BEFORE_PIN: &str = "&pin=";
 }
+
+/// In a gateway's address, this comes before the SHA-256 of its certificate, in hex. That certificate alone is then trusted.
+pub const BEFORE_PIN: &str = "#pin=";
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct JoinRequest {

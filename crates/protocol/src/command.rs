@@ -186,6 +186,8 @@ words! {
         Unknown = "unknown",
         /// The state that the command was meant for has changed.
         Conflict = "conflict",
+        /// Nothing was done; slow down.
+        RateLimited = "rate_limited",
     }
 }
 

@@ -4,11 +4,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Millis, Name, Position, Presence, Roster, Signal, words};
 
-/// A record on a team's control topic, which only services can write.
+/// A record on a team's control or reports topic, which only services can write.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Control {
     pub key: String,
     pub order: Order,
+    /// The password of the Kafka user in an order to issue. It never enters the journal.
+    pub kafka_password: Option<String>,
+}
+
+impl Control {
+    pub fn new(key: impl Into<String>, order: Order) -> Self {
+        Self { key: key.into(), order, kafka_password: None }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,6 +60,8 @@ pub struct Revocation {
     pub member: Name,
     /// The hash of the one to end; if absent, all of them and its invitations.
     pub only: Option<String>,
+    /// The hash of one to keep.
+    pub except: Option<String>,
 }
 
 /// A member's record that another service could not use, so that the member gets a receipt for it.

@@ -75,11 +75,18 @@ pub struct Refresh {
     pub ids: Vec<UnitId>,
 }
 
+/// An admin's word to make the indexes again from Postgres.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Rebuild {
+    pub asked_at: Millis,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Job {
     Asked(Asked),
     Capture(Capture),
     Refresh(Refresh),
+    Rebuild(Rebuild),
 }
 
 /// A job with its vectors, from the encoder to the indexer.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Alert, Blocking, Chase, Claim, Credential, Deadlock, Handover, Invitation, Member, Message, Millis, Muting, Name,
     NewTask, Notice, Offering, Pause, Redemption, Refusal, Rejection, Repeat, Revocation, Roster, Seq, Sighting,
-    Spending, Stage, Task, Tier, Verdict, Watermark,
+    Spending, Stage, Task, Tier, Trace, Verdict, Watermark,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct Entry {
     pub epoch: i64,
     pub seq: Seq,
     pub at: Millis,
-    /// Whose outbox the input was on; absent for the control topic.
+    /// Whose outbox the input was on; sideband for the reports topic, and absent for the control topic.
     pub member: Option<Name>,
     /// The input's offset there, and when the broker stored it. A chore of the router's own has [`Entry::NO_INPUT`].
     pub offset: i64,
@@ -57,6 +57,15 @@ impl Entry {
     /// An entry sends at most one, whose id is its own.
     pub fn message(&self) -> Option<&Arc<Message>> {
         self.events.iter().find_map(|event| if let Event::Sent(message) = event { Some(message) } else { None })
+    }
+
+    /// Lets the reader of its message go on with a trace.
+    pub fn set_trace(&mut self, trace: Trace) {
+        for event in &mut self.events {
+            if let Event::Sent(message) = event {
+                Arc::make_mut(message).traceparent = Some(trace.to_string());
+            }
+        }
     }
 
     /// Whether the input was a retry, which repeats an earlier verdict and changes nothing.

@@ -28,6 +28,7 @@ mod task;
 mod tensor;
 pub mod text;
 mod topics;
+mod trace;
 mod unit;
 mod waiting;
 
@@ -53,7 +54,8 @@ pub use roster::*;
 pub use status::*;
 pub use task::*;
 pub use tensor::{Dtype, Tensor};
-pub use topics::{Source, Topics, directory_topic};
+pub use topics::{Service, Source, Topics, directory_topic, services_group};
+pub use trace::Trace;
 pub use unit::*;
 pub use waiting::*;
 
@@ -66,7 +68,7 @@ pub type Millis = i64;
 /// Declares an enum that is one lowercase word in Avro, in JSON and on the command line.
 #[macro_export]
 macro_rules! words {
-    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:literal,)+ }) => {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $word:tt,)+ }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
         $(#[$meta])*

@@ -110,6 +110,8 @@ pub struct Message {
     pub waking: Option<bool>,
     /// The stored object that is its whole body, of which the text is a preview.
     pub reference: Option<String>,
+    /// Continues the W3C trace that it was sent in.
+    pub traceparent: Option<String>,
 }
 
 /// The place of a message in a long output.
@@ -157,6 +159,7 @@ impl Message {
             alert,
             waking,
             reference,
+            traceparent: None,
         }
     }
 

@@ -39,6 +39,13 @@ pub fn task_readers(supervisor: &Name) -> String {
 }
 
 impl Listing {
+    /// The `seq` with which a new team is asked for. Only routers act on it, and list the team once it has its topics.
+    pub const REQUESTED: Seq = -1;
+
+    pub fn request(team: Name) -> Self {
+        Self { team, seq: Self::REQUESTED, members: Vec::new() }
+    }
+
     /// Every name under which `name` is among a memory unit's readers.
     pub fn reader_names(&self, name: &Name) -> Vec<String> {
         let Some(member) = self.member(name) else { return vec![name.to_string()] };

@@ -33,6 +33,9 @@ pub struct TeamLimits {
     pub loop_repeats: i32,
     /// A body of more characters travels as a preview and a reference; 0 for none that fits a command.
     pub inline_chars: i32,
+    /// What one member may keep up, and how far it may run ahead of that.
+    pub commands_per_second: i32,
+    pub command_burst: i32,
 }
 
 impl Default for TeamLimits {
@@ -45,6 +48,8 @@ impl Default for TeamLimits {
             grace_seconds: 120,
             loop_repeats: 30,
             inline_chars: 1000,
+            commands_per_second: 500,
+            command_burst: 200_000,
         }
     }
 }
@@ -106,6 +111,8 @@ pub struct Member {
     pub visible_to: Option<Vec<Name>>,
     /// Whether `spawn` added it, and no team file lists it.
     pub spawned: bool,
+    /// A Kafka principal that exists already, and acts as this member.
+    pub kafka_principal: Option<String>,
 }
 
 impl Member {

@@ -11,6 +11,28 @@ words! {
     }
 }
 
+words! {
+    Service {
+        Gateway = "gateway",
+        Router = "router",
+        Summarizer = "summarizer",
+        Encoder = "encoder",
+        Indexer = "indexer",
+    }
+}
+
+impl Service {
+    /// Its Kafka user, in a deployment whose service users are named after `stem`.
+    pub fn user(self, stem: &Name) -> String {
+        format!("{stem}-{self}")
+    }
+}
+
+/// The consumer group that services name. None joins it or commits to it.
+pub fn services_group(prefix: &Name) -> String {
+    format!("{prefix}.services")
+}
+
 /// The topic that lists a deployment's teams.
 pub fn directory_topic(prefix: &Name) -> String {
     format!("{prefix}.teams")
@@ -34,6 +56,11 @@ impl Topics {
 
     fn named(&self, rest: &str) -> String {
         [&self.root, rest].concat()
+    }
+
+    /// What the topics that members write start with.
+    pub fn inputs(&self) -> String {
+        self.named("from.")
     }
 
     /// What the topics that `member` writes start with. The final dot keeps `qa` out of `qa-lead`'s.
@@ -116,8 +143,18 @@ impl Topics {
         self.named("control")
     }
 
+    /// What the summarizer and the encoder tell the router. Unlike `control`, it can give nobody access.
+    pub fn reports(&self) -> String {
+        self.written_by(&Name::system()) + "reports"
+    }
+
     pub fn journal(&self) -> String {
         self.named("journal")
+    }
+
+    /// The name of a saved position whose offset is the last journal entry that gateways have acted on.
+    pub fn kept_position(&self) -> String {
+        self.journal() + "#kept"
     }
 
     pub fn routers(&self) -> String {

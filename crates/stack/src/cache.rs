@@ -49,7 +49,7 @@ impl Cache {
     }
 
     /// The prefix that holds Java, Maven, Postgres and ONNX Runtime.
-    pub(crate) async fn programs(&self) -> Result<PathBuf> {
+    pub async fn programs(&self) -> Result<PathBuf> {
         self.part("programs", conda::PINS.0, "Java, Maven, Postgres and ONNX Runtime", conda::install).await
     }
 

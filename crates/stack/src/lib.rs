@@ -5,7 +5,6 @@
 
 mod cache;
 mod conda;
-mod folder;
 mod jars;
 mod kafka;
 mod model;
@@ -14,6 +13,6 @@ mod process;
 mod server;
 
 pub use cache::Cache;
-pub use folder::{Folder, Secrets, private_folder};
-pub use process::PidFile;
+use folder::Folder;
+pub use kafka::{Kafka, USER as KAFKA_USER};
 pub use server::Server;

@@ -6,10 +6,11 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use folder::private_folder;
 use nix::unistd::{Gid, Uid, User, chown, geteuid, setgid, setgroups, setuid};
 use tokio::process::Command;
 
-use crate::{Cache, Folder, folder::private_folder, process::run};
+use crate::{Cache, Folder, process::run};
 
 const USER: &str = "sideband";
 /// Postgres refuses to run as root, and the user that it runs as instead may be unable to enter the folders above its

@@ -1,15 +1,13 @@
 //! Starting, watching and stopping Kafka or Postgres.
 
-use std::{
-    path::PathBuf,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
+use folder::POLL;
 use nix::sys::signal::Signal;
 use tokio::{process::Child, time::sleep};
 
-use crate::{Cache, Folder, kafka::Kafka, postgres::Postgres, process::POLL};
+use crate::{Cache, Folder, kafka::Kafka, postgres::Postgres};
 
 /// A broker with thousands of topics takes a while to recover them.
 const START_PATIENCE: Duration = Duration::from_secs(300);
@@ -29,11 +27,9 @@ enum Program {
 }
 
 impl Server {
-    /// Starts Kafka, and gives the file of librdkafka properties with which services connect to it.
-    pub async fn kafka(cache: &Cache, folder: &Folder) -> Result<(Self, PathBuf)> {
+    pub async fn kafka(cache: &Cache, folder: &Folder) -> Result<(Self, Kafka)> {
         let kafka = Kafka::prepare(cache, folder).await?;
-        let config = kafka.client_config();
-        Ok((Self::start(folder, Program::Kafka(kafka)).await?, config))
+        Ok((Self::start(folder, Program::Kafka(kafka.clone())).await?, kafka))
     }
 
     /// Starts Postgres, and gives its URL.

@@ -3,6 +3,7 @@
 //!
 //! A team is named here by the root of its topics, so deployments with different prefixes can share a database.
 
+mod backup;
 pub mod holds;
 mod memory;
 mod objects;
@@ -19,7 +20,7 @@ use anyhow::{Context, Result};
 pub use holds::{Holder, Sharing};
 pub use memory::{Author, NewUnit, Scope, Standing, StoredUnit};
 pub use objects::{Objects, Putter};
-pub use peers::Attendance;
+pub use peers::{Attendance, Lead};
 pub use registry::SchemaVersion;
 use sqlx::{PgPool, postgres::PgPoolOptions};
 pub use stalls::StallNews;

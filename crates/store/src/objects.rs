@@ -17,14 +17,14 @@ use crate::Store;
 /// How long an object lives after it was last put, if nothing refers to it.
 const UNREFERENCED_MS: Millis = 7 * 24 * 3_600_000;
 /// A smaller object is written in one piece.
-const PART_BYTES: usize = 8 << 20;
+pub(crate) const PART_BYTES: usize = 8 << 20;
 const MOST_MENTIONS: usize = 1000;
 const UPLOADS: &str = "uploads";
 
 #[derive(Clone)]
 pub struct Objects {
-    store: Store,
-    content: Arc<dyn ObjectStore>,
+    pub(crate) store: Store,
+    pub(crate) content: Arc<dyn ObjectStore>,
 }
 
 /// Who puts an object, and when.
@@ -177,7 +177,7 @@ impl Objects {
     }
 }
 
-fn path(team: &Topics, reference: Reference) -> Path {
+pub(crate) fn path(team: &Topics, reference: Reference) -> Path {
     let digits = reference.digits();
     Path::from_iter([team.root().trim_end_matches('.'), &digits[..2], &digits])
 }

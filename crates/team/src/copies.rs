@@ -47,7 +47,7 @@ pub fn copies(entry: &Entry, topics: &Topics) -> Vec<(String, Copy)> {
     // Marking mail as shown is too frequent to be worth a receipt, unless its sender asks for one with a key.
     let refusal = entry.verdict.refusal.clone();
     let is_mere_marking = entry.events.iter().all(|event| matches!(event, Event::Advanced(_) | Event::Heeded(_)));
-    if let Some(member) = &entry.member
+    if let Some(member) = entry.member.as_ref().filter(|member| !member.is_system())
         && (!is_mere_marking || refusal.is_some() || !entry.key.is_empty())
     {
         let (ids, stage) = if refusal.is_none() {

@@ -1,5 +1,5 @@
 use protocol::{
-    Action, Departure, Entry, Event, Heeding, Limits, Member, Millis, Name, Order, Refusal, Seq, Stage, Status,
+    Action, Cause, Departure, Entry, Event, Heeding, Limits, Member, Millis, Name, Order, Refusal, Seq, Stage, Status,
     check_key,
 };
 
@@ -22,6 +22,8 @@ pub struct Input {
 pub enum Request {
     Member(Name, Action),
     Control(Order),
+    /// From the summarizer or the encoder.
+    Report(Order),
     /// A record that could not be decoded, on this member's outbox or on the control topic.
     Unusable(Option<Name>, Refusal),
 }
@@ -42,6 +44,7 @@ pub fn decide(team: &Team, input: Input, context: &Context) -> Entry {
     let member = match &request {
         Request::Member(member, _) => Some(member.clone()),
         Request::Control(_) => None,
+        Request::Report(_) => Some(Name::system()),
         Request::Unusable(member, _) => member.clone(),
     };
     let mut decision = Decision::new(team, context);
@@ -50,7 +53,10 @@ pub fn decide(team: &Team, input: Input, context: &Context) -> Entry {
     }
     let outcome = check_key(&key).inspect_err(|_| key.clear()).and_then(|()| match request {
         Request::Member(member, action) => team.member(&member).and_then(|member| decision.act(member, action)),
-        Request::Control(order) => decision.obey(order),
+        Request::Control(order) | Request::Report(order @ (Order::Sight(_) | Order::Reject(_))) => decision.obey(order),
+        Request::Report(_) => {
+            Err(Cause::Forbidden.because("a report is of presence or of an unusable record; it gives no orders"))
+        }
         Request::Unusable(_, refusal) => Err(refusal),
     });
     Entry { member, offset, stored_at, key, ..decision.into_entry(outcome) }

@@ -50,6 +50,12 @@ pub fn parse(yaml: &str, limits: &Limits) -> Result<(Name, Roster), Invalid> {
         let member = declared.member(entry, kind)?;
         members.insert(member.name.clone(), member);
     }
+    let mut principals = BTreeSet::new();
+    for typed in file.members().filter_map(|(entry, _)| entry.kafka_principal.as_ref()) {
+        if !principals.insert(principal(typed)?) {
+            return Err(at(typed.referenced, "another member has this principal, and each could speak as the other"));
+        }
+    }
     let mut channels = Vec::new();
     for entry in &file.channels {
         channels.push(declared.channel(entry, &mut members)?);
@@ -90,11 +96,27 @@ fn team_limits(entry: LimitsEntry) -> Result<TeamLimits, Invalid> {
         grace_seconds: within(entry.grace_seconds, usual.grace_seconds, 0..=604_800)?,
         loop_repeats: within(entry.loop_repeats, usual.loop_repeats, 0..=100_000)?,
         inline_chars: within(entry.inline_chars, usual.inline_chars, 0..=1_000_000)?,
+        commands_per_second: within(entry.commands_per_second, usual.commands_per_second, 1..=10_000_000)?,
+        command_burst: within(entry.command_burst, usual.command_burst, 1..=1_000_000_000)?,
     })
 }
 
 fn name(typed: &Word) -> Result<Name, Invalid> {
     typed.value.parse().map_err(|invalid| at(typed.referenced, invalid))
+}
+
+/// With or without `User:`.
+fn principal(typed: &Word) -> Result<String, Invalid> {
+    let name = typed.value.trim();
+    match name.strip_prefix("User:").unwrap_or(name) {
+        "" | "*" | "ANONYMOUS" => {
+            Err(at(typed.referenced, "this must name one Kafka user, or anyone could act as the member"))
+        }
+        name if name.len() > 1024 || name.contains(char::is_control) => {
+            Err(at(typed.referenced, "this is not a Kafka principal"))
+        }
+        name => Ok(name.into()),
+    }
 }
 
 fn seconds(typed: &Word) -> Result<i32, Invalid> {
@@ -222,6 +244,7 @@ impl Declared {
             watches: each(&entry.watches, |entry| self.watch(entry))?,
             visible_to: self.chosen(&entry.visible_to)?,
             spawned: false,
+            kafka_principal: entry.kafka_principal.as_ref().map(principal).transpose()?,
         })
     }
 

@@ -21,6 +21,24 @@ pub enum Retention {
     Minutes,
 }
 
+impl Retention {
+    /// A topic's settings. Kafka deletes and compacts only closed segments, so topics that shed records close theirs often.
+    pub fn settings(self) -> Vec<(&'static str, &'static str)> {
+        const DELETE: (&str, &str) = ("cleanup.policy", "delete");
+        const FOREVER: (&str, &str) = ("retention.ms", "-1");
+        const FIVE_MINUTE_SEGMENTS: (&str, &str) = ("segment.ms", "300000");
+        let own: &[_] = match self {
+            Self::Journal => &[DELETE, FOREVER, ("flush.messages", "1")],
+            Self::Forever => &[DELETE, FOREVER],
+            Self::UntilHandled => &[DELETE, FOREVER, FIVE_MINUTE_SEGMENTS],
+            Self::LatestPerKey => &[("cleanup.policy", "compact"), FIVE_MINUTE_SEGMENTS],
+            Self::Week => &[DELETE, ("retention.ms", "604800000")],
+            Self::Minutes => &[DELETE, ("retention.ms", "300000"), FIVE_MINUTE_SEGMENTS],
+        };
+        [own, &[("retention.bytes", "-1"), ("message.timestamp.type", "LogAppendTime")]].concat()
+    }
+}
+
 impl fmt::Display for Retention {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -47,6 +65,7 @@ pub enum Resource {
     TopicPrefix(String),
     Group(String),
     GroupPrefix(String),
+    Cluster,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -54,6 +73,11 @@ pub enum Resource {
 pub enum Access {
     Read,
     Write,
+    Describe,
+    /// Of records, as well as of the topic.
+    Delete,
+    Alter,
+    All,
 }
 
 /// One ACL that allows a Kafka user something.
@@ -66,12 +90,21 @@ pub struct Grant {
 
 impl fmt::Display for Grant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "allow {} to {} ", self.user, if self.access == Access::Read { "read" } else { "write" })?;
+        let access = match self.access {
+            Access::Read => "read",
+            Access::Write => "write",
+            Access::Describe => "describe",
+            Access::Delete => "delete from",
+            Access::Alter => "alter",
+            Access::All => "do anything with",
+        };
+        write!(f, "allow {} to {access} ", self.user)?;
         match &self.resource {
             Resource::Topic(name) => write!(f, "topic {name}"),
             Resource::TopicPrefix(prefix) => write!(f, "topics {prefix}*"),
             Resource::Group(name) => write!(f, "group {name}"),
             Resource::GroupPrefix(prefix) => write!(f, "groups {prefix}*"),
+            Resource::Cluster => write!(f, "the cluster"),
         }
     }
 }
@@ -88,6 +121,7 @@ impl Plan {
         let mut planned = vec![
             (topics.journal(), Retention::Journal),
             (topics.control(), Retention::UntilHandled),
+            (topics.reports(), Retention::UntilHandled),
             (topics.routers(), Retention::LatestPerKey),
             (topics.dead_letters(), Retention::Week),
             (topics.all_status(), Retention::Week),
@@ -112,13 +146,16 @@ impl Plan {
         Self { topics, grants: BTreeSet::new() }
     }
 
-    /// The topics for a team, and the ACLs for each of its Kafka credentials.
+    /// The topics for a team, and the ACLs for each of its Kafka credentials and mapped principals.
     pub fn of_team(team: &Team, topics: &Topics) -> Self {
         let mut plan = Self::of_roster(team.roster(), topics);
         for credential in team.credentials() {
             if let (Some(user), Some(member)) = (&credential.kafka_user, team.roster().member(&credential.member)) {
                 plan.grant(user, member, team, credential.read_only, topics);
             }
+        }
+        for member in &team.roster().members {
+            member.kafka_principal.iter().for_each(|principal| plan.grant(principal, member, team, false, topics));
         }
         plan
     }
@@ -148,7 +185,7 @@ impl Team {
         visible_statuses(viewer, self, topics).iter().any(|resource| match resource {
             Resource::Topic(name) => name == topic,
             Resource::TopicPrefix(prefix) => topic.starts_with(prefix),
-            Resource::Group(_) | Resource::GroupPrefix(_) => false,
+            Resource::Group(_) | Resource::GroupPrefix(_) | Resource::Cluster => false,
         })
     }
 }

@@ -50,6 +50,7 @@ impl Team {
             watches: Vec::new(),
             visible_to: spawner.visible_to.clone(),
             spawned: true,
+            kafka_principal: None,
         })
     }
 

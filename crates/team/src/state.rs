@@ -10,8 +10,8 @@ use protocol::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Mail, alerts::Alerts, budgets::Budgets, claims::Claims, keys::Keys, loops::Loops, notices::Notices, parts::Parts,
-    presence::Presences, tasks::Tasks, unknown,
+    Mail, alerts::Alerts, budgets::Budgets, claims::Claims, keys::Keys, loops::Loops, notices::Notices, pace::Pace,
+    parts::Parts, presence::Presences, tasks::Tasks, unknown,
 };
 
 mod apply;
@@ -29,6 +29,8 @@ pub struct Team {
     invitations: HashMap<String, Invitation>,
     /// The Kafka users of credentials that have ended.
     ended_users: BTreeSet<String>,
+    /// The Kafka principals that members have been mapped to, now or before.
+    principals: BTreeSet<String>,
     access_seq: Seq,
     mail: Mail,
     pub(crate) notices: Notices,
@@ -67,6 +69,7 @@ pub(crate) struct Inlet {
     pub position: Position,
     pub keys: Keys,
     pub acted_at: Millis,
+    pub pace: Pace,
 }
 
 impl From<Roster> for Team {
@@ -110,6 +113,10 @@ impl Team {
 
     pub fn ended_users(&self) -> &BTreeSet<String> {
         &self.ended_users
+    }
+
+    pub fn principals(&self) -> &BTreeSet<String> {
+        &self.principals
     }
 
     pub fn mail(&self) -> &Mail {

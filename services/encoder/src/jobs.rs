@@ -24,7 +24,7 @@ impl Encoder {
         let embeddings = match &mut job {
             Job::Asked(asked) => self.answer(team, asked).await,
             Job::Capture(capture) => self.units([&capture.unit]).await,
-            Job::Refresh(_) => Vec::new(),
+            Job::Refresh(_) | Job::Rebuild(_) => Vec::new(),
         };
         Encoded { job, space: self.model.space.clone(), embeddings }
     }

@@ -27,7 +27,7 @@ pub async fn run(bus: Bus, store: Store, model: Model, stop: CancellationToken) 
     let store = store.clone();
     let each = move |team| work::run(team, store.clone(), encoder.clone(), shares.clone());
     tokio::select! {
-        outcome = Directory::open(&bus).await?.serve("encoder", stop, each) => outcome,
+        outcome = Directory::open(&bus).await?.serve(protocol::Service::Encoder, stop, each) => outcome,
         never = attend => never,
     }
 }

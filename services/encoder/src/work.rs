@@ -7,9 +7,9 @@ use std::{
 };
 
 use anyhow::Result;
-use bus::{ListedTeam, MemberInput, MemberInputs, TRIM_INTERVAL, Writer};
+use bus::{ListedTeam, MemberInput, MemberInputs, TRIM_INTERVAL, Writer, trace};
 use parking_lot::Mutex;
-use protocol::{Asked, Capture, Encoded, Job, MemoryRequest, MemoryTask, Position, Refresh, Remember, Source};
+use protocol::{Asked, Capture, Encoded, Job, MemoryRequest, MemoryTask, Position, Refresh, Remember, Service, Source};
 use store::{Store, StoredUnit};
 use tokio::{
     sync::{Semaphore, watch},
@@ -78,13 +78,13 @@ impl Work {
             .part(move |topic| share.has(topic));
         let room = Arc::new(Semaphore::new(REQUESTS_AHEAD_BYTES));
         while let Some(inputs) = requests.next(&self.writer).await? {
-            for MemberInput { member, position, record } in inputs {
+            for MemberInput { member, position, trace, record } in inputs {
                 let (topic, at) = (self.team.topics.source(&member, Source::Memory), position.stored_at);
                 let bytes =
                     record.as_ref().map_or(Ok(0), |request| self.writer.encode(request).map(|value| value.len()))?;
                 let is_write = record.as_ref().is_some_and(|request| matches!(request.task, MemoryTask::Remember(_)));
                 let job = record.map(|request| Job::Asked(Asked { member, at, request, refusal: None }));
-                let job = self.admit(job, bytes, &room).await?;
+                let job = trace::during(trace::step(Service::Encoder, trace), self.admit(job, bytes, &room).await?);
                 progress.lock().start(topic, position, is_write, job);
             }
         }

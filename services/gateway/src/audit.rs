@@ -43,12 +43,19 @@ pub fn lines(entry: &Entry) -> Vec<LogLine> {
                 )
             }
             Event::Issued(credential) => about(Happening::Admin, &credential.member, "issued a token".into()),
-            Event::Revoked(Revocation { member, only }) => about(
+            Event::Revoked(Revocation { member, only, except }) => {
+                let what = match (only, except) {
+                    (Some(_), _) => "gave up a token",
+                    (_, Some(_)) => "revoked all older tokens",
+                    _ => "revoked all tokens",
+                };
+                about(Happening::Admin, member, what.into())
+            }
+            Event::Invited(invitation) => about(
                 Happening::Admin,
-                member,
-                if only.is_some() { "gave up a token" } else { "revoked all tokens" }.into(),
+                &invitation.member,
+                if invitation.signs_in { "made a sign-in link" } else { "made an invitation" }.into(),
             ),
-            Event::Invited(invitation) => about(Happening::Admin, &invitation.member, "made an invitation".into()),
             Event::Joined(member) => about(Happening::Admin, &member.name, format!("spawned as: {}", member.role)),
             Event::Left(departure) => about(Happening::Admin, &departure.member, "retired".into()),
             Event::Watched(Watching { target, tier, .. }) => {

@@ -39,6 +39,7 @@ impl ApiError {
             Cause::NotFound => StatusCode::NOT_FOUND,
             Cause::Conflict => StatusCode::CONFLICT,
             Cause::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Cause::RateLimited => StatusCode::TOO_MANY_REQUESTS,
             Cause::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             Cause::Unknown => StatusCode::GATEWAY_TIMEOUT,
         }

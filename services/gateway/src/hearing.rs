@@ -77,7 +77,7 @@ impl Session {
         attention.lease(heard.ids.iter().copied(), now);
         if !heard.text.is_empty() && attention.keeps_overflowing(posts_overflowed || statuses_overflowed) {
             let order = Order::Warn(Warning { about: me.name.clone(), trouble: Trouble::Overflow });
-            self.view.writer.send(&self.view.team.topics.control(), &Control { key: String::new(), order })?;
+            self.view.writer.send(&self.view.team.topics.control(), &Control::new("", order))?;
         }
         Ok(heard)
     }

@@ -91,8 +91,7 @@ impl View {
     }
 
     async fn keep_entries(&self) -> Result<std::convert::Infallible> {
-        // Its offset is a sequence number.
-        let name = self.team.topics.journal() + "#kept";
+        let name = self.team.topics.kept_position();
         let mut saved = self.store.positions(&self.team.topics).await?.remove(&name).unwrap_or_default().next_offset;
         let (mut kept, mut backlog, mut saved_at) = (saved, self.keeper.0.subscribe(), std::time::Instant::now());
         loop {

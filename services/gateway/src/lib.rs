@@ -25,6 +25,7 @@ mod routes;
 mod stalls;
 mod tallies;
 mod teams;
+mod tls;
 mod tools;
 mod trail;
 mod view;
@@ -33,16 +34,19 @@ mod waiters;
 mod webhooks;
 
 use std::{
+    collections::BTreeMap,
     sync::{Arc, OnceLock},
     time::Duration,
 };
 
 use anyhow::Result;
-use axum::serve::ListenerExt;
+use axum::serve::{Listener, ListenerExt};
 use bus::{Bus, Directory};
 use metrics_exporter_prometheus::PrometheusHandle;
+use protocol::{Service, api::BEFORE_PIN};
 pub use registry::PATH as REGISTRY_PATH;
 use store::{Objects, Store};
+pub use tls::{Certificate, TlsListener};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
@@ -58,12 +62,21 @@ pub struct Settings {
     pub serves_registry: bool,
     /// Where members reach a gateway.
     pub public_url: String,
-    /// Where members reach the registry.
-    pub public_registry_url: String,
+    /// What members' Kafka clients are given over the defaults, among it where they reach the registry.
+    pub member_kafka: BTreeMap<String, String>,
+}
+
+/// At least one is needed.
+#[derive(Default)]
+pub struct Listeners {
+    pub plain: Option<TcpListener>,
+    pub tls: Option<TlsListener>,
 }
 
 struct Gateway {
     settings: Settings,
+    /// Of a certificate that no authority vouches for.
+    pin: Option<String>,
     store: Store,
     objects: Objects,
     metrics: PrometheusHandle,
@@ -76,14 +89,19 @@ struct Gateway {
 type Shared = Arc<Gateway>;
 
 impl Gateway {
+    /// The public address as a client is given it.
+    fn pinned_url(&self) -> String {
+        self.pin.iter().fold(self.settings.public_url.clone(), |url, pin| url + BEFORE_PIN + pin)
+    }
+
     fn bus(&self) -> ApiResult<&Bus> {
         self.bus.get().ok_or_else(|| error::unavailable("the gateway is still connecting to Kafka"))
     }
 }
 
-/// Serves on `listener` until `stop`.
+/// Serves until `stop`.
 pub async fn run(
-    listener: TcpListener,
+    Listeners { plain, tls }: Listeners,
     settings: Settings,
     store: Store,
     objects: Objects,
@@ -92,6 +110,7 @@ pub async fn run(
 ) -> Result<()> {
     let gateway = Arc::new(Gateway {
         settings,
+        pin: tls.as_ref().and_then(|tls| tls.pin.clone()),
         store,
         objects,
         metrics,
@@ -99,23 +118,29 @@ pub async fn run(
         teams: Teams::default(),
         gauges: Gauges::default(),
     });
-    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-    let server =
-        axum::serve(listener, routes::router(gateway.clone())).with_graceful_shutdown(stop.clone().cancelled_owned());
-    let serve = async {
-        tokio::select! {
-            served = server => anyhow::Ok(served?),
-            () = async { stop.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),
-        }
-    };
+    let plain = plain.map(|listener| listener.tap_io(|connection| drop(connection.set_nodelay(true))));
+    let routes = routes::router(gateway.clone());
+    let outside = routes::for_other_hosts(routes.clone(), gateway.clone());
     let follow = async { stop.run_until_cancelled(follow_teams(gateway, stop.clone())).await.unwrap_or(Ok(())) };
-    tokio::try_join!(serve, follow).map(drop)
+    tokio::try_join!(serve(plain, routes, &stop), serve(tls, outside, &stop), follow).map(drop)
+}
+
+async fn serve(
+    listener: Option<impl Listener<Addr = std::net::SocketAddr>>,
+    routes: axum::Router,
+    stop: &CancellationToken,
+) -> Result<()> {
+    let Some(listener) = listener else { return Ok(()) };
+    tokio::select! {
+        served = axum::serve(listener, routes).with_graceful_shutdown(stop.clone().cancelled_owned()) => Ok(served?),
+        () = async { stop.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),
+    }
 }
 
 async fn follow_teams(gateway: Shared, stop: CancellationToken) -> Result<()> {
     let bus = Bus::connect(gateway.settings.bus.clone()).await?;
     let directory = Directory::open(&bus).await?;
-    directory.teams().for_each(|team| gateway.teams.set(team, None));
+    directory.teams().into_keys().for_each(|team| gateway.teams.set(team, None));
     gateway.bus.get_or_init(|| bus);
-    directory.serve("gateway", stop, move |team| view::follow(gateway.clone(), team)).await
+    directory.serve(Service::Gateway, stop, move |team| view::follow(gateway.clone(), team)).await
 }

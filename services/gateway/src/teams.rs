@@ -41,8 +41,12 @@ impl Teams {
 
     /// Waits for a team that is known to be listed.
     pub async fn loaded(&self, team: &Name) -> ApiResult<Arc<View>> {
+        self.loaded_within(team, LOADING).await
+    }
+
+    pub async fn loaded_within(&self, team: &Name, patience: Duration) -> ApiResult<Arc<View>> {
         let mut teams = self.0.subscribe();
-        let loaded = timeout(LOADING, teams.wait_for(|teams| matches!(teams.get(team), Some(Some(_))))).await;
+        let loaded = timeout(patience, teams.wait_for(|teams| matches!(teams.get(team), Some(Some(_))))).await;
         let view = loaded.ok().and_then(|teams| teams.ok()?[team].clone());
         view.ok_or_else(|| unavailable(format!("the gateway is still loading team {team}")))
     }

@@ -60,6 +60,9 @@ impl View {
     /// Waits until the index has all that this view has seen.
     pub async fn settle_trail(&self) -> ApiResult<()> {
         let (wanted, mut indexed) = (self.replica().cursor.seq, self.trail.indexed.subscribe());
+        // An admin may have emptied it.
+        let end = self.store.trail_end(&self.team.topics).await?.next_offset;
+        self.trail.indexed.send_if_modified(|known| end < std::mem::replace(known, end.min(*known)));
         self.trail.expect_readers();
         let settled = timeout(PATIENCE, indexed.wait_for(|indexed| *indexed >= wanted)).await.map(drop);
         let left = || wanted - *self.trail.indexed.borrow();
@@ -141,7 +144,7 @@ impl View {
     }
 
     /// The index is of another journal, such as one that has since been restored from a backup.
-    pub async fn start_trail_over(&self) -> Result<()> {
+    async fn start_trail_over(&self) -> Result<()> {
         self.store.clear_trail(&self.team.topics).await?;
         self.trail.indexed.send_replace(0);
         Ok(())

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 use metrics::gauge;
-use protocol::{Position, Presence, Severity, Source, TaskState, api::Lag};
+use protocol::{Name, Position, Presence, Severity, Source, TaskState, api::Lag};
 
 use crate::{Shared, view::View};
 
@@ -19,7 +19,7 @@ impl View {
     pub async fn lags(&self) -> Result<Vec<Lag>> {
         let (topics, members) = (&self.team.topics, self.team.listing.borrow().members.clone());
         let sources = |source| members.iter().map(move |member| (topics.source(&member.name, source), &member.name));
-        let own = [topics.control(), topics.captured(), topics.encoded(), topics.journal()];
+        let own = [topics.control(), topics.reports(), topics.captured(), topics.encoded(), topics.journal()];
         let all = Source::ALL.iter().flat_map(|source| sources(*source)).map(|(topic, _)| topic).chain(own);
         let ends = self.team.bus.ends(Vec::from_iter(all).into_iter()).await?;
         let saved = async { tokio::try_join!(self.store.positions(topics), self.store.trail_end(topics)) };
@@ -29,9 +29,10 @@ impl View {
             (ends.get(topic).unwrap_or(&0) - position.unwrap_or_default().next_offset).max(0)
         };
         let unsaved = |saved: &HashMap<_, _>, topic: String| behind(&topic, saved.get(&topic).copied());
-        let (replica, summaries) = (self.replica(), self.board.now());
-        let outboxes =
-            sources(Source::Outbox).map(|(topic, member)| (topic, Some(member))).chain([(topics.control(), None)]);
+        let (replica, summaries, system) = (self.replica(), self.board.now(), Name::system());
+        let outboxes = sources(Source::Outbox)
+            .map(|(topic, member)| (topic, Some(member)))
+            .chain([(topics.control(), None), (topics.reports(), Some(&system))]);
         let router = outboxes.map(|(topic, member)| behind(&topic, Some(replica.team.position(member)))).sum();
         let activity = sources(Source::Activity)
             .map(|(topic, member)| behind(&topic, summaries.of.get(member).map(|it| it.position)));

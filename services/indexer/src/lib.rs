@@ -12,9 +12,9 @@ mod sameness;
 use std::time::Duration;
 
 use anyhow::Result;
-use bus::{Bus, Directory, ListedTeam, TRIM_INTERVAL, all_written};
+use bus::{Bus, Directory, ListedTeam, TRIM_INTERVAL, all_written, trace};
 pub use index::Qdrant;
-use protocol::{Encoded, Job};
+use protocol::{Encoded, Job, Service};
 use store::Store;
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
@@ -25,14 +25,32 @@ const TICK: Duration = Duration::from_secs(1);
 /// Past this many, searches slow down enough to optimize without waiting for writes to pause.
 const MOST_UNOPTIMIZED: usize = 20_000;
 
-/// Indexes for every team until `stop`.
+/// Indexes for every team until `stop`. Of several indexers one works, and the others stand by.
 pub async fn run(bus: Bus, store: Store, qdrant: Qdrant, stop: CancellationToken) -> Result<()> {
+    let post = format!("{}.indexer", bus.settings().prefix);
+    while let Some(lead) = stop.run_until_cancelled(store.lead(&post)).await {
+        let turn = stop.child_token();
+        let work = index_teams(&bus, store.clone(), qdrant.clone(), turn.clone());
+        tokio::pin!(work);
+        tokio::select! {
+            outcome = &mut work => outcome?,
+            error = lead.lost() => {
+                tracing::warn!(error = format!("{error:#}"), "standing by");
+                turn.cancel();
+                work.await?;
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn index_teams(bus: &Bus, store: Store, qdrant: Qdrant, stop: CancellationToken) -> Result<()> {
     let index = move |team: ListedTeam| {
         let (store, mut memory) = (store.clone(), Memory::new(team.clone(), store.clone(), qdrant.clone()));
         // Also after an outage: the jobs since the saved position are done again, which mends what they left half done.
         async move { serve(&team, &store, &mut memory).await.and(memory.close().await) }
     };
-    Directory::open(&bus).await?.serve("indexer", stop, index).await
+    Directory::open(bus).await?.serve(Service::Indexer, stop, index).await
 }
 
 async fn serve(team: &ListedTeam, store: &Store, memory: &mut Memory) -> Result<()> {
@@ -56,11 +74,11 @@ async fn serve(team: &ListedTeam, store: &Store, memory: &mut Memory) -> Result<
             batch = jobs.next() => {
                 for read in batch? {
                     position.pass(read.offset, read.timestamp);
-                    let encoded = read.trusted()?;
+                    let (trace, encoded) = (trace::step(Service::Indexer, read.trace), read.trusted()?);
                     let via_gateway = matches!(&encoded.job, Job::Asked(asked) if asked.request.via_gateway);
                     let Some(answer) = memory.handle(encoded).await? else { continue };
                     let destination = if via_gateway { topics.gateway_answers() } else { topics.memory_answers(&answer.member) };
-                    acks.push(writer.send(&destination, &answer)?);
+                    acks.push(trace::within(trace, || writer.send(&destination, &answer))?);
                     metrics::counter!("sideband_memory_requests_total").increment(1);
                 }
                 continue;

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result};
 use bus::{Batch, Journal, ListedTeam, Writer, all_written};
 use futures::{FutureExt, StreamExt, TryFutureExt, future::BoxFuture, stream::FuturesOrdered};
-use protocol::{Cursor, Delivery, Receipt, Seq};
+use protocol::{Cursor, Delivery, Receipt, Seq, Trace};
 use team::{Copy, Retention, TopicPlan, copies};
 use tokio::{
     sync::{mpsc, watch},
@@ -104,7 +104,10 @@ impl Copying {
             let Some(tail) = self.tails.get_mut(&topic).filter(|tail| **tail < seq) else { continue };
             let previous = std::mem::replace(tail, seq);
             acks.push(match copy {
-                Copy::Message(message) => self.mail.send(&topic, &Delivery { previous, message })?,
+                Copy::Message(message) => {
+                    let trace = message.traceparent.as_ref().and_then(|header| Trace::parse(header.as_bytes()));
+                    bus::trace::within(trace, || self.mail.send(&topic, &Delivery { previous, message }))?
+                }
                 Copy::Receipt(receipt) => self.receipts.send(&topic, &Receipt { previous, ..receipt })?,
             });
         }

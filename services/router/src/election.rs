@@ -43,6 +43,11 @@ impl Election {
         }
     }
 
+    /// New entries show that the owner lives, also when its beats wait behind them.
+    pub fn see_entries(&mut self) {
+        self.silence = 0;
+    }
+
     /// The beat to send now, unless the last has not come back.
     pub fn beat(&mut self, me: &str) -> Option<Beat> {
         let due = !std::mem::replace(&mut self.awaiting_echo, true);

@@ -1,12 +1,13 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bus::{Batch, Journal, ListedTeam, Replica};
-use protocol::Topics;
+use protocol::{Seq, Topics};
 use store::Store;
 
 /// Postgres being away must not hold up a takeover for long: the journal has everything.
 const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(30);
+const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(30);
 
 /// The team as its journal has it, which is all that anyone may be told.
 pub struct Follower {
@@ -14,6 +15,8 @@ pub struct Follower {
     journal: Journal,
     store: Store,
     topics: Topics,
+    /// Kept across turns as the owner, so that frequent failovers do not put every snapshot off.
+    last_snapshot: (Instant, Seq),
 }
 
 impl Follower {
@@ -21,7 +24,7 @@ impl Follower {
         let snapshot = tokio::time::timeout(SNAPSHOT_PATIENCE, store.snapshot(&team.topics, Replica::FORMAT)).await;
         let snapshot = snapshot.unwrap_or_else(|late| Err(late.into()));
         let (replica, journal) = Replica::load(&team.bus, &team.topics, snapshot).await?;
-        Ok(Self { replica, journal, store, topics: team.topics.clone() })
+        Ok(Self { replica, journal, store, topics: team.topics.clone(), last_snapshot: (Instant::now(), 0) })
     }
 
     /// Applies the next entries and returns them. Cancelling it loses nothing.
@@ -33,6 +36,14 @@ impl Follower {
 
     pub fn epoch(&self) -> Option<i64> {
         self.replica.cursor.epoch
+    }
+
+    pub fn save_snapshot_if_due(&mut self) {
+        let ((at, seq), now) = (self.last_snapshot, self.replica.cursor.seq);
+        if seq != now && at.elapsed() >= SNAPSHOT_INTERVAL {
+            self.last_snapshot = (Instant::now(), now);
+            tokio::spawn(self.save_snapshot());
+        }
     }
 
     /// Saves the state as it is now. A failure only makes the next start slower.

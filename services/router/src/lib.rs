@@ -19,7 +19,9 @@ use std::sync::{
 
 use anyhow::Result;
 use bus::{Bus, Directory, ListedTeam};
+use protocol::{Listing, Roster, Service};
 use store::Store;
+use team::Plan;
 use tokio_util::sync::CancellationToken;
 
 use crate::{follower::Follower, owner::Owner};
@@ -30,10 +32,16 @@ type Load = Arc<AtomicU32>;
 /// Routes for every team until `stop`.
 pub async fn run(bus: Bus, store: Store, stop: CancellationToken) -> Result<()> {
     let load = Load::default();
-    Directory::open(&bus).await?.serve("router", stop, move |team| route(team, store.clone(), load.clone())).await
+    Directory::open(&bus)
+        .await?
+        .serve(Service::Router, stop, move |team| route(team, store.clone(), load.clone()))
+        .await
 }
 
 async fn route(team: ListedTeam, store: Store, load: Load) -> Result<()> {
+    if team.listing.borrow().seq == Listing::REQUESTED {
+        reconciler::provide_topics(&team.bus, &Plan::of_roster(&Roster::default(), &team.topics)).await?;
+    }
     let mut follower = Follower::load(&team, store).await?;
     while !team.stop.is_cancelled() {
         // A new identity and writer for each turn, so that nothing of the last turn can be taken for this one's.

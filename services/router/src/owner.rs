@@ -3,13 +3,13 @@
 use std::{collections::VecDeque, time::Duration};
 
 use anyhow::{Result, anyhow};
-use bus::{Batch, ListedTeam, Read, Reader, TRIM_INTERVAL, Writer, all_written};
+use bus::{Batch, ListedTeam, Read, Reader, TRIM_INTERVAL, Writer, all_written, trace};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
 use protocol::{
-    Action, Beat, Cause, Command, Control, Entry, JournalBody, JournalRecord, Millis, Name, Position, Record, Seq,
-    Source, TaskStep,
+    Action, Beat, Cause, Command, Control, Entry, JournalBody, JournalRecord, Millis, Name, Order, Position, Record,
+    Seq, Service, Source, TaskStep, Trace,
 };
-use team::{Context, Input, Request, Team, Upkeep, decide};
+use team::{Context, Floods, Input, Request, Team, Upkeep, decide};
 use tokio::{
     task::JoinSet,
     time::{Instant, MissedTickBehavior, interval, interval_at},
@@ -22,8 +22,9 @@ use crate::{
 
 /// Batches decided but not yet read back. Past it, commands wait in their outboxes and make larger batches.
 const BATCHES_AHEAD: usize = 16;
+/// The same in entries, which is how much of a flood another member's command can find in front of it.
+const ENTRIES_AHEAD: Seq = 2048;
 const RECORD_FRAMING: usize = 4096;
-const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(30);
 const TIMER_INTERVAL: Duration = Duration::from_millis(Upkeep::INTERVAL as u64 + 1);
 
 pub struct Owner<'a> {
@@ -41,9 +42,16 @@ pub struct Owner<'a> {
     reconciler: Reconciler,
     statuses: Statuses,
     upkeep: Upkeep,
+    floods: Floods,
     since: Millis,
     /// The copier's, the reconciler's and the board's, which end only by failing.
     tasks: JoinSet<Result<()>>,
+}
+
+struct Decided {
+    /// Encoded entries, in order.
+    values: Vec<(Vec<u8>, Option<Trace>)>,
+    dead_letters: Vec<bus::Ack>,
 }
 
 impl<'a> Owner<'a> {
@@ -68,6 +76,7 @@ impl<'a> Owner<'a> {
             writes: FuturesOrdered::new(),
             statuses: Statuses::default(),
             upkeep: Upkeep::default(),
+            floods: Floods::default(),
             since: bus::now(),
             tasks,
         })
@@ -96,56 +105,56 @@ impl<'a> Owner<'a> {
         self.beat(false)?;
         let mut outboxes: Reader<Command> = bus.input_reader();
         let mut control: Reader<Control> = bus.reader();
-        control.resume([(topics.control(), self.ahead.position(None))]).await?;
+        control.resume(self.control_positions(&self.ahead)).await?;
         self.team.listing.mark_changed();
 
         let mut beats = interval(BEAT_INTERVAL);
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut trims = interval_at(Instant::now() + TRIM_INTERVAL, TRIM_INTERVAL);
-        let mut snapshots = interval_at(Instant::now() + SNAPSHOT_INTERVAL, SNAPSHOT_INTERVAL);
+
         let mut timers = interval(TIMER_INTERVAL);
         timers.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let mut snapshot_seq = 0;
+
         loop {
-            let has_room = self.unconfirmed.len() < BATCHES_AHEAD && self.copier.has_room();
+            let entries_ahead = self.ahead.seq() - self.follower.replica.cursor.seq;
+            let has_room =
+                self.unconfirmed.len() < BATCHES_AHEAD && entries_ahead < ENTRIES_AHEAD && self.copier.has_room();
             tokio::select! {
-                batch = outboxes.next(), if has_room => {
-                    let request = |member: Option<Name>, command: Command| {
-                        (command.key, Request::Member(member.expect("an outbox has a writer"), command.action))
-                    };
-                    let batch = batch?;
-                    if batch.iter().any(|read| read.record.as_ref().is_ok_and(|command| self.needs_status(&command.action))) {
-                        self.statuses.catch_up(&self.team, &mut self.tasks).await?;
-                    }
-                    self.decide(batch, request).await?;
+            batch = outboxes.next(), if has_room => {
+                let request = |member: Option<Name>, command: Command| {
+                    (command.key, Request::Member(member.expect("an outbox has a writer"), command.action))
+                };
+                let batch = batch?;
+                if batch.iter().any(|read| read.record.as_ref().is_ok_and(|command| self.needs_status(&command.action))) {
+                    self.statuses.catch_up(&self.team, &mut self.tasks).await?;
                 }
-                batch = control.next(), if has_room => {
-                    self.decide(batch?, as_order).await?;
+                self.decide(batch, request).await?;
+            }
+            batch = control.next(), if has_room => {
+                let batch = batch?;
+                batch.iter().filter(|read| read.topic == topics.control()).for_each(|read| self.note_password(read));
+                self.decide(batch, as_order).await?;
+            }
+            batch = self.follower.next() => {
+                if self.follower.epoch() != Some(self.epoch) {
+                    tracing::warn!(epoch = self.epoch, "another router took over");
+                    return Ok(());
                 }
-                batch = self.follower.next() => {
-                    if self.follower.epoch() != Some(self.epoch) {
-                        tracing::warn!(epoch = self.epoch, "another router took over");
-                        return Ok(());
-                    }
-                    self.confirm(batch?).await?;
-                }
-                () = self.copier.made_room(), if !self.copier.has_room() => {}
-                Some(written) = self.writes.next() => written?,
-                Some(ended) = self.tasks.join_next() => return ended?.and(Err(anyhow!("a task of the owner ended"))),
-                Ok(()) = self.team.listing.changed() => outboxes.resume(self.outbox_positions(&self.ahead)).await?,
-                _ = beats.tick() => drop(self.beat(false)?),
-                _ = timers.tick(), if has_room => self.decide(Vec::<Read<Control>>::new(), as_order).await?,
-                _ = trims.tick() => {
-                    let confirmed = &self.follower.replica.team;
-                    let control = (topics.control(), confirmed.position(None));
-                    bus.trim(self.outbox_positions(confirmed).into_iter().chain([control]));
-                }
-                _ = snapshots.tick() => {
-                    let seq = self.follower.replica.cursor.seq;
-                    if std::mem::replace(&mut snapshot_seq, seq) != seq {
-                        tokio::spawn(self.follower.save_snapshot());
-                    }
-                }
+                self.confirm(batch?).await?;
+            }
+            () = self.copier.made_room(), if !self.copier.has_room() => {}
+            Some(written) = self.writes.next() => written?,
+            Some(ended) = self.tasks.join_next() => return ended?.and(Err(anyhow!("a task of the owner ended"))),
+            Ok(()) = self.team.listing.changed() => outboxes.resume(self.outbox_positions(&self.ahead)).await?,
+            _ = beats.tick() => {
+                self.beat(false)?;
+                self.follower.save_snapshot_if_due();
+            }
+            _ = timers.tick(), if has_room => self.decide(Vec::<Read<Control>>::new(), as_order).await?,
+            _ = trims.tick() => {
+                let confirmed = &self.follower.replica.team;
+                bus.trim(self.outbox_positions(confirmed).into_iter().chain(self.control_positions(confirmed)));
+            }
             }
         }
     }
@@ -153,6 +162,17 @@ impl<'a> Owner<'a> {
     fn outbox_positions(&self, state: &Team) -> Vec<(String, Position)> {
         let position = |name| (self.team.topics.source(name, Source::Outbox), state.position(Some(name)));
         self.team.listing.borrow().members.iter().map(|member| position(&member.name)).collect()
+    }
+
+    fn control_positions(&self, state: &Team) -> [(String, Position); 2] {
+        let topics = &self.team.topics;
+        [(topics.control(), state.position(None)), (topics.reports(), state.position(Some(&Name::system())))]
+    }
+
+    fn note_password(&self, read: &Read<Control>) {
+        if let Ok(Control { order: Order::Issue(credential), kafka_password: Some(password), .. }) = &read.record {
+            credential.kafka_user.iter().for_each(|user| self.reconciler.expect_user(user, password));
+        }
     }
 
     /// Whether deciding a command takes a member's status.
@@ -175,24 +195,49 @@ impl<'a> Owner<'a> {
         request: impl Fn(Option<Name>, T) -> (String, Request),
     ) -> Result<()> {
         let changed = self.statuses.changed(self.ahead.roster(), &self.team, &mut self.tasks).await?;
-        let topics = &self.team.topics;
-        self.writer.dead_letter(topics, &batch).await?;
-        let (journal, limits) = (topics.journal(), &self.team.bus.settings().limits);
+        let Decided { values, dead_letters } = self.make_entries(batch, request, changed)?;
+        all_written(dead_letters).await?;
+        let journal = self.team.topics.journal();
+        let append =
+            |(value, trace): (Vec<u8>, _)| trace::within(trace, || self.writer.send_bytes(&journal, None, &value));
+        let acks = values.into_iter().map(append).collect::<Result<Vec<_>>>()?;
+        if !acks.is_empty() {
+            self.unconfirmed.push_back(self.ahead.seq());
+            self.writes.push_back(all_written(acks).boxed());
+        }
+        Ok(())
+    }
+
+    fn make_entries<T: Record>(
+        &mut self,
+        batch: Vec<Read<T>>,
+        request: impl Fn(Option<Name>, T) -> (String, Request),
+        changed: Vec<Name>,
+    ) -> Result<Decided> {
+        let (topics, limits) = (&self.team.topics, &self.team.bus.settings().limits);
         let status = &|member: &Name| self.statuses.of(member);
         let context = Context { limits, epoch: self.epoch, now: bus::now(), steady_since: self.since, status };
-        let (mut acks, mut refused) = (Vec::with_capacity(batch.len()), 0);
-        for Read { topic, offset, timestamp: stored_at, record } in batch {
+        let encode = |entry: &Entry| self.writer.encode(&JournalRecord { body: JournalBody::Entry(entry.clone()) });
+        let (mut values, mut dead_letters, mut refused, mut summed) =
+            (Vec::with_capacity(batch.len()), Vec::new(), 0, 0);
+        for Read { topic, offset, timestamp: stored_at, trace, record } in batch {
             let member = topics.writer_of(&topic);
-            let (key, request) = match record {
-                Ok(record) => request(member, record),
+            let ((key, request), unusable) = match record {
+                Ok(record) => (request(member, record), None),
                 Err(unusable) => {
                     let refusal =
                         unusable.refusal.code.because(format!("offset {offset} of {topic}: {}", unusable.refusal));
-                    (String::new(), Request::Unusable(member, refusal))
+                    ((String::new(), Request::Unusable(member, refusal)), Some(unusable))
                 }
             };
             let mut entry = decide(&self.ahead, Input { offset, stored_at, key, request }, &context);
-            let encode = |entry: &Entry| self.writer.encode(&JournalRecord { body: JournalBody::Entry(entry.clone()) });
+            if self.floods.absorbs(&self.ahead, &entry) {
+                summed += 1;
+                continue;
+            }
+            dead_letters
+                .extend(unusable.map(|unusable| self.writer.dead_letter(topics, topic, offset, unusable)).transpose()?);
+            let trace = trace::step(Service::Router, trace).inspect(|trace| entry.set_trace(*trace));
             let mut value = encode(&entry)?;
             // Kafka would refuse it, and every later router would decide it the same way.
             if value.len() > limits.record_bytes() - RECORD_FRAMING {
@@ -201,19 +246,21 @@ impl<'a> Owner<'a> {
             }
             self.ahead.apply(&entry);
             refused += u64::from(entry.verdict.refusal.is_some());
-            acks.push(self.writer.send_bytes(&journal, None, &value)?);
+            values.push((value, trace));
         }
-        metrics::counter!("sideband_commands_total", "verdict" => "accepted").increment(acks.len() as u64 - refused);
-        metrics::counter!("sideband_commands_total", "verdict" => "refused").increment(refused);
+        for (verdict, count) in [("accepted", values.len() as u64 - refused), ("refused", refused), ("summed", summed)]
+        {
+            metrics::counter!("sideband_commands_total", "verdict" => verdict).increment(count);
+        }
+        while let Some(sum) = self.floods.next_due(&self.ahead, &context) {
+            self.ahead.apply(&sum);
+            values.push((encode(&sum)?, None));
+        }
         for entry in self.upkeep.run(&mut self.ahead, &context, changed) {
             metrics::counter!("sideband_chores_total").increment(1);
-            acks.push(self.writer.send(&journal, &JournalRecord { body: JournalBody::Entry(entry) })?);
+            values.push((encode(&entry)?, None));
         }
-        if !acks.is_empty() {
-            self.unconfirmed.push_back(self.ahead.seq());
-            self.writes.push_back(all_written(acks).boxed());
-        }
-        Ok(())
+        Ok(Decided { values, dead_letters })
     }
 
     /// Acts on entries that have been read back, and so are certain.
@@ -230,6 +277,6 @@ impl<'a> Owner<'a> {
     }
 }
 
-fn as_order(_: Option<Name>, control: Control) -> (String, Request) {
-    (control.key, Request::Control(control.order))
+fn as_order(writer: Option<Name>, Control { key, order, .. }: Control) -> (String, Request) {
+    (key, if writer.is_some() { Request::Report(order) } else { Request::Control(order) })
 }

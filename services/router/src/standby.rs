@@ -46,7 +46,7 @@ pub async fn until_claimed(
         let owned = load.load(Ordering::Relaxed);
         claim_at = election.is_vacant().then(|| claim_at.unwrap_or_else(|| Instant::now() + DEFERENCE * owned.min(5)));
         tokio::select! {
-            batch = follower.next() => drop(batch?),
+            batch = follower.next() => if !batch?.entries.is_empty() { election.see_entries() },
             batch = beats.next() => {
                 for read in batch? {
                     let beat = read.trusted()?;

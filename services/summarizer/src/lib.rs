@@ -11,9 +11,9 @@ mod timeouts;
 use std::collections::HashMap;
 
 use anyhow::Result;
-use bus::{Bus, Directory, ListedTeam, MemberInputs, Writer, all_written};
+use bus::{Bus, Directory, ListedTeam, MemberInputs, Writer, all_written, trace};
 pub use model::ModelSettings;
-use protocol::{Activity, Name, Source, Step, Summary, text::tokens};
+use protocol::{Activity, Name, Service, Source, Step, Summary, text::tokens};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -27,7 +27,7 @@ type Summaries = HashMap<Name, Summary>;
 /// Summarizes for every team until `stop`, by rules alone or with a model's help.
 pub async fn run(bus: Bus, model: Option<ModelSettings>, stop: CancellationToken) -> Result<()> {
     let model = model.map(Model::new).transpose()?;
-    Directory::open(&bus).await?.serve("summarizer", stop, move |team| serve(team, model.clone())).await
+    Directory::open(&bus).await?.serve(Service::Summarizer, stop, move |team| serve(team, model.clone())).await
 }
 
 async fn serve(team: ListedTeam, model: Option<Model>) -> Result<()> {
@@ -65,7 +65,9 @@ async fn summarize(
                 let before = rules::sighting(summary);
                 let known = step.as_ref().filter(|step| rules::may_teach(step)).map(|_| rules::lessons(summary));
                 let changed = rules::absorb(summary, step.as_ref(), input.position);
-                outcome = outgoing.add(summary, &before, changed, matches!(step, Some(Step::Heartbeat(_))));
+                let (trace, is_beat) =
+                    (trace::step(Service::Summarizer, input.trace), matches!(step, Some(Step::Heartbeat(_))));
+                outcome = trace::within(trace, || outgoing.add(summary, &before, changed, is_beat));
                 if let (Ok(()), Some(known), true) = (&outcome, known, changed) {
                     outcome = outgoing.capture(summary, &known);
                 }

@@ -82,8 +82,7 @@ impl<'a> Outgoing<'a> {
                 self.acks.push(writer.send_keyed(topic, member, &summaries.borrow()[member].status)?);
             }
             if let Some(sighting) = sighting.clone() {
-                let control = Control { key: String::new(), order: Order::Sight(sighting) };
-                self.acks.push(writer.send(&topics.control(), &control)?);
+                self.acks.push(writer.send(&topics.reports(), &Control::new("", Order::Sight(sighting)))?);
             }
         }
         all_written(self.acks).await?;

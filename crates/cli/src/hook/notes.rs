@@ -61,14 +61,14 @@ impl Notes {
 
     pub fn write(&self, note: Note, value: impl ToString) {
         let value = value.to_string();
-        if self.read::<String>(note).as_ref() != Some(&value) && stack::private_folder(&self.0).is_ok() {
+        if self.read::<String>(note).as_ref() != Some(&value) && folder::private_folder(&self.0).is_ok() {
             let _ = fs::write(self.path(note), value);
         }
     }
 
     /// Says whether it is new.
     pub fn add(&self, note: Note) -> bool {
-        !self.has(note) && stack::private_folder(&self.0).is_ok() && File::create_new(self.path(note)).is_ok()
+        !self.has(note) && folder::private_folder(&self.0).is_ok() && File::create_new(self.path(note)).is_ok()
     }
 
     pub fn set(&self, note: Note, holds: bool) {

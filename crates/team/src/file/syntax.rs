@@ -47,6 +47,8 @@ pub struct LimitsEntry {
     pub grace_seconds: Option<Spanned<i32>>,
     pub loop_repeats: Option<Spanned<i32>>,
     pub inline_chars: Option<Spanned<i32>>,
+    pub commands_per_second: Option<Spanned<i32>>,
+    pub command_burst: Option<Spanned<i32>>,
 }
 
 impl File {
@@ -81,12 +83,13 @@ pub struct MemberEntry {
     /// A key with nothing after it is an empty list here too, which hides the status.
     #[serde(default, deserialize_with = "given_list")]
     pub visible_to: Option<Vec<Word>>,
+    pub kafka_principal: Option<Word>,
 }
 
 impl From<Word> for MemberEntry {
     fn from(name: Word) -> Self {
         let (role, supervisor, owners, groups, capabilities, channels, watches) = Default::default();
-        let (duties, inputs, outputs, visible_to) = Default::default();
+        let (duties, inputs, outputs, visible_to, kafka_principal) = Default::default();
         Self {
             name,
             role,
@@ -100,6 +103,7 @@ impl From<Word> for MemberEntry {
             channels,
             watches,
             visible_to,
+            kafka_principal,
         }
     }
 }

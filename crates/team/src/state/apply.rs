@@ -16,6 +16,7 @@ impl Team {
                 None => &mut self.control,
             };
             inlet.position.pass(entry.offset, entry.stored_at);
+            inlet.pace.count(entry, &self.roster.limits);
             // A gateway says that a member no longer blocks also when that member has died.
             if !matches!(entry.events[..], [Event::Blocked(_)]) {
                 inlet.acted_at = entry.stored_at;
@@ -69,7 +70,8 @@ impl Team {
                 self.credentials.insert(credential.hash.clone(), credential.clone());
             }
             Event::Revoked(revocation) => self.end_access(|member, hash| {
-                *member == revocation.member && revocation.only.as_deref().is_none_or(|only| only == hash)
+                let is_chosen = revocation.only.as_deref().is_none_or(|only| only == hash);
+                *member == revocation.member && is_chosen && revocation.except.as_deref() != Some(hash)
             }),
             Event::Invited(invitation) => {
                 self.invitations.retain(|_, other| now < other.expires_at);
@@ -148,6 +150,7 @@ impl Team {
             self.hidden_leavers.extend(leaver.visible_to.is_some().then(|| leaver.clone()));
         }
         self.end_access(|member, _| roster.member(member).is_none());
+        self.principals.extend(roster.members.iter().filter_map(|member| member.kafka_principal.clone()));
         self.set_timers(now);
         self.budgets.follow(&roster);
         let has_trigger = |name: &Name| roster.policy.triggers.iter().any(|trigger| trigger.name == *name);

@@ -66,7 +66,7 @@ fn an_invitation_works_once_until_it_expires_or_is_revoked() {
             read_only: false,
         }));
     }
-    play.order(Order::Revoke(Revocation { member: name("web"), only: None }));
+    play.order(Order::Revoke(Revocation { member: name("web"), only: None, except: None }));
     let mut redeems = |invitation: &str, now| {
         play.now = now;
         let redemption = Redemption { invitation: invitation.into(), credential: "token".into() };

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 import uuid
 from collections.abc import AsyncGenerator, AsyncIterable, Iterator, Mapping
@@ -54,7 +55,7 @@ class Connection:
     """A pool of connections to a gateway under one token. It always reads its own writes."""
 
     def __init__(self, url: str, token: str) -> None:
-        self.url = _checked(url)
+        self.url, self._pin = _checked(url)
         token = token.strip()
         if not (token.isascii() and token.isprintable()):
             raise SidebandError("invalid", "the token has characters that no token has")
@@ -199,7 +200,7 @@ class Connection:
         # The library's errors are never chained, since they hold the request's headers.
         try:
             yield
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ServerFingerprintMismatch) as error:
             raise self._unreachable(error) from None
         except (aiohttp.ClientError, OSError) as error:
             raise SidebandError("unknown", f"the connection to {self.url} broke: {_cause(error)}") from None
@@ -219,7 +220,7 @@ class Connection:
             self.loop = asyncio.get_running_loop()
             self._session = aiohttp.ClientSession(
                 # Sockets and waits for mail hold their connections, and must not starve other requests.
-                connector=aiohttp.TCPConnector(limit=0),
+                connector=aiohttp.TCPConnector(limit=0, ssl=self._pin or True),
                 timeout=aiohttp.ClientTimeout(connect=_CONNECT_PATIENCE),
                 # A proxy named in the environment would read the token.
                 trust_env=False,
@@ -250,17 +251,23 @@ class Connection:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, aiohttp.ServerFingerprintMismatch):
+        return "its certificate is not the pinned one; ask for a new invitation if it was replaced"
     if isinstance(error, aiohttp.ClientConnectorError):
         error = error.os_error
     return str(error) or "no answer in time"
 
 
-def _checked(typed: str) -> str:
+def _checked(typed: str) -> tuple[str, aiohttp.Fingerprint | None]:
+    """The address, and the only certificate to trust if it names one."""
+    address, has_pin, pin = typed.strip().partition("#pin=")
+    if has_pin and not (address.startswith("https://") and re.fullmatch("[0-9a-fA-F]{64}", pin)):
+        raise SidebandError("invalid", "a pin is 64 hex digits, and only an https:// address has one")
     try:
-        url = URL(typed.strip())
+        url = URL(address)
     except ValueError:
         url = URL()
     if url.scheme not in ("http", "https") or not url.host or url.user or url.password or url.query or url.fragment:
         # Not quoted: it may be a token in the wrong place.
         raise SidebandError("invalid", "the gateway's address must look like http://host:7420 or https://host")
-    return str(url).rstrip("/")
+    return str(url).rstrip("/"), aiohttp.Fingerprint(bytes.fromhex(pin)) if pin else None

@@ -12,6 +12,7 @@ Cause = Literal[
     "unavailable",
     "unknown",
     "conflict",
+    "rate_limited",
 ]
 
 

@@ -69,6 +69,7 @@ class Message:
     task: int | None
     alert: AlertMark | None = field(metadata={"of": AlertMark})
     reference: str | None = None
+    traceparent: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,17 +9,17 @@ use protocol::{
     api::{Accepted, Applied, MemberRef, TeamFile, Token, TokenRequest},
     directory_topic,
 };
-use team::Plan;
 
 use super::mail::VERDICT_PATIENCE;
 use crate::{
     Gateway, Shared,
     auth::{self, Admin},
-    error::ApiResult,
+    error::{ApiResult, unavailable},
     extract::{Body, Key},
     view::View,
 };
 
+const NEW_TEAM_PATIENCE: Duration = Duration::from_secs(60);
 /// Enough for the topics of a thousand members.
 const PROVISION_PATIENCE: Duration = Duration::from_secs(300);
 
@@ -42,18 +42,17 @@ pub async fn apply(State(gateway): State<Shared>, _: Admin, Body(file): Body<Tea
         if is_new {
             announce(bus, &team).await?;
         }
-        let view = gateway.teams.loaded(&team).await?;
+        let unlisted = |_| unavailable(format!("no router has made the topics of team {team}; its log has the cause"));
+        let view = gateway.teams.loaded_within(&team, NEW_TEAM_PATIENCE).await.map_err(unlisted)?;
         provisioned(&view, order(&view, Order::Apply(roster)).await?).await?;
     }
     Ok(Json(Applied { team, roster: after, added, retired }))
 }
 
-/// Makes the topics that a team needs before its first command, and tells the services about it.
+/// Asks the routers for a new team.
 async fn announce(bus: &Bus, team: &Name) -> anyhow::Result<()> {
     let writer = bus.writer()?;
-    bus.create_topics(&Plan::of_roster(&Roster::default(), &bus.topics(team)).topics).await?;
-    let listing = Listing { team: team.clone(), seq: 0, members: Vec::new() };
-    writer.send(&directory_topic(&bus.settings().prefix), &listing)?.offset().await.map(drop)
+    writer.send(&directory_topic(&bus.settings().prefix), &Listing::request(team.clone()))?.offset().await.map(drop)
 }
 
 /// Makes a token for a member. It is shown only here.
@@ -73,24 +72,22 @@ pub async fn issue(
     let secret = auth::new_secret();
     let hash = auth::hash(&secret);
     let kafka_user = request.kafka.then(|| topics.kafka_user(&member.name, &hash[..12]));
-    if let Some(user) = &kafka_user {
-        if !bus.settings().require_acls {
-            let unguarded = |error: anyhow::Error| {
-                Cause::Invalid.because(format!("a Kafka credential needs ACLs: {}", error.root_cause()))
-            };
-            bus.require_acls().await.map_err(unguarded)?;
-        }
-        // It can do nothing until the router grants it something.
-        bus.set_user(user, Some(&secret)).await?;
+    if request.kafka && !bus.settings().provision {
+        let cause = "Sideband makes no Kafka users here; give the member a `kafka_principal` in the team file";
+        return Err(Cause::Invalid.because(cause).into());
     }
-    let credential = Credential {
-        member: request.member,
-        hash,
-        read_only: request.read_only,
-        kafka_user: kafka_user.clone(),
-        expires_at: None,
-    };
-    let issued = order(&view, Order::Issue(credential)).await?;
+    if request.kafka && !bus.settings().require_acls {
+        let unguarded = |error: anyhow::Error| {
+            Cause::Invalid.because(format!("a Kafka credential needs ACLs: {}", error.root_cause()))
+        };
+        bus.require_acls().await.map_err(unguarded)?;
+    }
+    let (read_only, except) = (request.read_only, Some(hash.clone()));
+    let credential =
+        Credential { member: request.member, hash, read_only, kafka_user: kafka_user.clone(), expires_at: None };
+    let kafka_password = request.kafka.then(|| secret.clone());
+    let issued =
+        order_once(&view, Control { key: Key::fresh(), order: Order::Issue(credential), kafka_password })?.await?;
     let token = auth::token(&team, member.kind, issued, &secret);
 
     let mut kafka = None;
@@ -100,7 +97,12 @@ pub async fn issue(
         let group = topics.consumer_group(&member.name);
         kafka = Some(kafka_properties(&gateway, user, secret, group, format!("{}:{token}", member.name)));
     }
-    Ok(Json(Token { team, member: member.name, token, kafka }))
+    if request.rotate {
+        let revoked =
+            order(&view, Order::Revoke(Revocation { member: member.name.clone(), only: None, except })).await?;
+        provisioned(&view, revoked).await?;
+    }
+    Ok(Json(Token { team, member: member.name, token, url: gateway.pinned_url(), kafka }))
 }
 
 /// Ends all of a member's tokens and Kafka credentials.
@@ -108,19 +110,19 @@ pub async fn issue(
 pub async fn revoke(State(gateway): State<Shared>, _: Admin, Body(who): Body<MemberRef>) -> ApiResult<Json<Accepted>> {
     gateway.bus()?;
     let view = gateway.teams.choose(who.team.as_ref(), Some(&who.member)).await?;
-    let id = order(&view, Order::Revoke(Revocation { member: who.member, only: None })).await?;
+    let id = order(&view, Order::Revoke(Revocation { member: who.member, only: None, except: None })).await?;
     provisioned(&view, id).await?;
     Ok(Json(id.into()))
 }
 
 pub async fn order(view: &View, order: Order) -> ApiResult<Seq> {
-    order_once(view, Key::fresh(), order)?.await
+    order_once(view, Control::new(Key::fresh(), order))?.await
 }
 
 /// Queues an order at once, and gives its verdict to wait for. A repeat with the same key gets the first.
-pub fn order_once(view: &View, key: String, order: Order) -> ApiResult<impl Future<Output = ApiResult<Seq>>> {
-    let verdict = view.verdicts.expect(None, &key);
-    view.writer.send(&view.team.topics.control(), &Control { key, order })?;
+pub fn order_once(view: &View, control: Control) -> ApiResult<impl Future<Output = ApiResult<Seq>>> {
+    let verdict = view.verdicts.expect(None, &control.key);
+    view.writer.send(&view.team.topics.control(), &control)?;
     Ok(async { Ok(view.hear_from("router", VERDICT_PATIENCE, verdict.answer()).await?.accepted()?) })
 }
 
@@ -150,8 +152,14 @@ fn kafka_properties(
         ("sasl.username", user),
         ("sasl.password", password),
         ("group.id", group),
-        ("schema.registry.url", settings.public_registry_url.clone()),
+        // A group whose offsets Kafka has dropped must not skip what came meanwhile.
+        ("auto.offset.reset", "earliest".into()),
     ];
     let login = settings.serves_registry.then_some(("schema.registry.basic.auth.user.info", login));
-    shared.chain(own).chain(login).map(|(key, value)| (key.to_owned(), value)).collect()
+    shared
+        .chain(own)
+        .chain(login)
+        .map(|(key, value)| (key.to_owned(), value))
+        .chain(settings.member_kafka.clone())
+        .collect()
 }

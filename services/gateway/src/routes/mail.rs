@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use axum::Json;
 use protocol::{
-    Acknowledge, Action, Cause, Command, Draft, Seq, Source, TaskChange, TaskStep, Verdict,
+    Acknowledge, Action, Cause, Command, Draft, Refusal, Seq, Source, TaskChange, TaskStep, Verdict,
     api::{Accepted, Identity, Progress},
     check_key,
     text::phrase,
@@ -34,7 +34,14 @@ impl Session {
         Ok(verdict)
     }
 
+    /// For how long the member is past its rate, if it is.
+    pub fn restraint(&self) -> Option<(Duration, Refusal)> {
+        let (millis, refusal) = self.view.replica().team.restraint(&self.member, bus::now())?;
+        Some((Duration::from_millis(millis as u64), refusal))
+    }
+
     pub async fn command(&self, Key(key): Key, mut action: Action) -> ApiResult<Json<Accepted>> {
+        self.restraint().map_or(Ok(()), |(_, refusal)| Err(refusal))?;
         let mut matched = None;
         if let Action::AddTask(task) = &mut action
             && let Some(name) = self.capability_meant(task).await?

@@ -28,7 +28,9 @@ pub async fn invite(
     let InviteRequest { member, team, valid_seconds } = request;
     let view = gateway.teams.choose(team.as_ref(), Some(&member)).await?;
     let offer = Offer { member, seconds: valid_seconds.unwrap_or(DAY_SECONDS), signs_in: false, read_only: false };
-    offer.make(&view, [&gateway.settings.public_url, Invite::BEFORE_CODE].concat()).await.map(Json)
+    let mut invite = offer.make(&view, [&gateway.settings.public_url, Invite::BEFORE_CODE].concat()).await?;
+    invite.url.extend(gateway.pin.iter().flat_map(|pin| [Invite::BEFORE_PIN, pin]));
+    Ok(Json(invite))
 }
 
 /// An invitation before it has a code.
@@ -75,7 +77,7 @@ impl Gateway {
         provisioned(&view, joined_by).await?;
         let issued = order(&view, Order::Redeem(Redemption { invitation, credential: auth::hash(secret) })).await?;
         let token = auth::token(&view.team.name, member.kind, issued, secret);
-        Ok(Token { team: view.team.name.clone(), member: member.name, token, kafka: None })
+        Ok(Token { team: view.team.name.clone(), member: member.name, token, url: self.pinned_url(), kafka: None })
     }
 }
 
@@ -87,17 +89,27 @@ pub async fn explain() -> &'static str {
 /// Ends the token that this request is made with.
 #[utoipa::path(post, path = "/v1/leave", responses((status = OK, body = Accepted)))]
 pub async fn leave(Session { view, member, hash, .. }: Session) -> ApiResult<Json<Accepted>> {
-    Ok(Json(order(&view, Order::Revoke(Revocation { member, only: Some(hash) })).await?.into()))
+    Ok(Json(order(&view, Order::Revoke(Revocation { member, only: Some(hash), except: None })).await?.into()))
 }
 
 /// Adds an agent below me, and returns its token once it can be used.
 #[utoipa::path(post, path = "/v1/members", request_body = SpawnRequest, responses((status = OK, body = Token)))]
-pub async fn spawn(session: Session, Body(SpawnRequest { name, role }): Body<SpawnRequest>) -> ApiResult<Json<Token>> {
+pub async fn spawn(
+    State(gateway): State<Shared>,
+    session: Session,
+    Body(SpawnRequest { name, role }): Body<SpawnRequest>,
+) -> ApiResult<Json<Token>> {
     let (secret, team) = (auth::new_secret(), session.view.team.name.clone());
     let spawn = Spawn { name: name.to_string(), role, hash: auth::hash(&secret) };
     let id = session.command(Key(Key::fresh()), Action::Spawn(spawn)).await?.id;
     provisioned(&session.view, id).await?;
-    Ok(Json(Token { token: auth::token(&team, MemberKind::Agent, id, &secret), team, member: name, kafka: None }))
+    Ok(Json(Token {
+        token: auth::token(&team, MemberKind::Agent, id, &secret),
+        team,
+        member: name,
+        url: gateway.pinned_url(),
+        kafka: None,
+    }))
 }
 
 /// Removes a spawned agent below me.

@@ -22,15 +22,16 @@ mod trail;
 mod webhooks;
 
 use axum::{
-    Json, Router,
-    extract::{DefaultBodyLimit, MatchedPath, Request},
+    Json, RequestExt, Router,
+    extract::{DefaultBodyLimit, MatchedPath, Request, State},
     http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header::CACHE_CONTROL},
     middleware::{self, Next},
     response::Response,
     routing::{any, get},
 };
+use bus::trace;
 use protocol::{
-    Cause, Command, Limits,
+    Cause, Command, Limits, Service, Trace,
     api::{Failure, LIMIT_HEADER, OBJECT_LIMIT_HEADER, ServerFrame},
 };
 use utoipa::{
@@ -42,7 +43,7 @@ use utoipa::{
 };
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use crate::{Shared, error::ApiError, registry};
+use crate::{Shared, auth::Admin, error::ApiError, registry};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -142,8 +143,19 @@ pub fn router(gateway: Shared) -> Router {
             response.headers_mut().entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
             (limits, response)
         }))
-        .layer(middleware::from_fn(count))
+        .layer(middleware::from_fn(observe))
         .with_state(gateway)
+}
+
+/// The metrics tell how busy the teams are, so there they take the admin token.
+pub fn for_other_hosts(router: Router, gateway: Shared) -> Router {
+    let guard = async |State(gateway): State<Shared>, mut request: Request, next: Next| {
+        if request.uri().path() == "/metrics" {
+            request.extract_parts_with_state::<Admin, _>(&gateway).await?;
+        }
+        Ok::<_, ApiError>(next.run(request).await)
+    };
+    router.layer(middleware::from_fn_with_state(gateway, guard))
 }
 
 /// Adds what all routes share: the token, and the shape of a refusal.
@@ -162,9 +174,10 @@ fn completed(mut api: openapi::OpenApi) -> openapi::OpenApi {
     api
 }
 
-async fn count(request: Request, next: Next) -> Response {
+async fn observe(request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>().map_or("none", MatchedPath::as_str).to_owned();
-    let response = next.run(request).await;
+    let parent = request.headers().get(Trace::HEADER).and_then(|header| Trace::parse(header.as_bytes()));
+    let response = trace::during(trace::step(Service::Gateway, parent), next.run(request)).await;
     let status = response.status().as_str().to_owned();
     metrics::counter!("sideband_http_requests_total", "route" => route, "status" => status).increment(1);
     response

@@ -81,13 +81,16 @@ impl Stream {
         let mut answered_at = Instant::now();
         let mut incoming = socket.ready_chunks(BATCH);
         loop {
+            // Past its rate the socket is not read, so that nothing is refused and order holds.
+            let held_for = self.session.restraint().map(|(time, _)| tokio::time::sleep(time));
             let outgoing = tokio::select! {
-                frames = incoming.next(), if self.pending.len() < MOST_PENDING => {
+                frames = incoming.next(), if self.pending.len() < MOST_PENDING && held_for.is_none() => {
                     let Some(frames) = frames else { return Ok(()) };
                     self.session.verify()?;
                     self.accept(frames).await?;
                     continue;
                 }
+                Some(()) = OptionFuture::from(held_for) => continue,
                 Some(verdict) = self.pending.next() => {
                     answered_at = Instant::now();
                     let ready = std::iter::from_fn(|| self.pending.next().now_or_never().flatten());

@@ -4,7 +4,7 @@ use axum::{Json, body::Bytes, extract::State, http::HeaderMap};
 use futures::future::try_join_all;
 use hmac::{Hmac, KeyInit, Mac};
 use protocol::{
-    Cause, Name, Order, Webhook,
+    Cause, Control, Name, Order, Webhook,
     api::{Signalled, WebhookAccess, WebhookRequest},
 };
 use sha2::Sha256;
@@ -72,9 +72,9 @@ pub async fn deliver(
     view.check_fresh()?;
     let webhook = gateway.webhook(&view, &name).filter(|(_, secret)| is_authentic(secret, &headers, &body));
     let deliveries = webhooks::read(&webhook.ok_or_else(refused)?.0, &headers, &body)?;
-    let orders = deliveries
-        .into_iter()
-        .map(|(identity, signal)| order_once(&view, auth::hash(&format!("{name} {identity}")), Order::Signal(signal)));
+    let orders = deliveries.into_iter().map(|(identity, signal)| {
+        order_once(&view, Control::new(auth::hash(&format!("{name} {identity}")), Order::Signal(signal)))
+    });
     // All are queued before any is awaited, so they keep their order.
     let verdicts = orders.collect::<ApiResult<Vec<_>>>()?;
     Ok(Json(Signalled { ids: try_join_all(verdicts).await? }))

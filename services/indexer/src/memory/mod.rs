@@ -48,6 +48,7 @@ impl Memory {
         match job {
             Job::Capture(capture) => self.capture(&space, capture, &embeddings).await.map(|()| None),
             Job::Refresh(refresh) => self.refresh(&space, &refresh.ids, &embeddings).await.map(|()| None),
+            Job::Rebuild(_) => self.rebuild().await.map(|()| None),
             Job::Asked(asked) => {
                 let mut answer = MemoryAnswer::empty(asked.member.clone(), clip(&asked.request.key, 128));
                 if let Err(error) = self.answer(asked, space, embeddings, &mut answer).await {
@@ -126,6 +127,15 @@ impl Memory {
             self.unoptimized += 1;
         }
         Ok(self.catalog.as_mut().expect("it was just opened"))
+    }
+
+    /// Indexes that are not open are made again when they are first used.
+    async fn rebuild(&mut self) -> Result<()> {
+        let space = self.catalog.as_ref().map(|catalog| catalog.space.clone());
+        self.close().await?;
+        self.qdrant.remove(|name| name.starts_with(self.team.topics.root())).await?;
+        let Some(space) = space else { return Ok(()) };
+        self.open(&space).await.map(drop)
     }
 
     pub fn optimize(&mut self) {

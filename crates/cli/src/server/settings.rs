@@ -2,28 +2,29 @@
 
 use std::{
     collections::BTreeMap,
+    net::SocketAddr,
     path::{self, Path, PathBuf},
 };
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use encoder::{Device, Model, Pooling};
+use folder::Folder;
 use indexer::Qdrant;
-use protocol::{Limits, Name};
+use protocol::{Limits, Name, Service};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use stack::{Cache, Folder};
+use stack::Cache;
 use store::{Objects, Store};
 
-use crate::input;
+use crate::{
+    admin::DEFAULT_PREFIX,
+    connect::{DEFAULT_URL, in_use},
+    input,
+};
 
-pub const DEFAULT_PORT: u16 = 7420;
-pub const DEFAULT_URL: &str = "http://127.0.0.1:7420";
-pub const DEFAULT_PREFIX: &str = "sideband";
 /// In a stack's folder: what `up` was told, which the next `up` starts from.
 pub const GIVEN: &str = "settings.json";
-/// In a stack's folder: those settings with the local servers and secrets filled in.
-pub const IN_USE: &str = "services.json";
 
 #[derive(Args, Clone, Default, Serialize, Deserialize)]
 #[command(next_help_heading = "Settings")]
@@ -44,6 +45,18 @@ pub struct Settings {
     /// Whether to refuse a broker without ACLs, where any member could speak as another [default: true]
     #[arg(long, env = "SIDEBAND_REQUIRE_ACLS", value_name = "BOOL")]
     pub require_acls: Option<bool>,
+    /// Whether Sideband makes its own topics, Kafka users and ACLs; if not, `team plan` prints them [default: true]
+    #[arg(long, env = "SIDEBAND_PROVISION", value_name = "BOOL")]
+    pub provision: Option<bool>,
+    /// Each service has a Kafka user of its own, NAME-gateway and so on, which is granted only what it needs
+    #[arg(long, env = "SIDEBAND_SERVICE_USERS", value_name = "NAME")]
+    pub service_users: Option<Name>,
+    /// A folder with gateway.properties and so on: what each service has over --kafka-config
+    #[arg(long, env = "SIDEBAND_KAFKA_LOGINS", value_name = "FOLDER")]
+    pub kafka_logins: Option<PathBuf>,
+    /// A file of properties that members' Kafka clients are given, such as an outside listener's address
+    #[arg(long, env = "SIDEBAND_MEMBER_KAFKA_CONFIG", value_name = "FILE")]
+    pub member_kafka_config: Option<PathBuf>,
     /// An existing Postgres
     #[arg(long, env = "SIDEBAND_POSTGRES_URL", value_name = "URL", hide_env_values = true)]
     pub postgres_url: Option<String>,
@@ -62,9 +75,18 @@ pub struct Settings {
     /// The services' login to the registry
     #[arg(long, env = "SIDEBAND_REGISTRY_LOGIN", value_name = "USER:PASSWORD", hide_env_values = true)]
     pub registry_login: Option<String>,
-    /// Where services and members reach a gateway [default: http://127.0.0.1:7420]
+    /// Where services reach a gateway [default: http://127.0.0.1:7420]
     #[arg(long, env = "SIDEBAND_GATEWAY_URL", value_name = "URL")]
     pub gateway_url: Option<String>,
+    /// Where members reach a gateway, which links name [default: --gateway-url]
+    #[arg(long, env = "SIDEBAND_PUBLIC_URL", value_name = "URL")]
+    pub public_url: Option<String>,
+    /// Where a gateway also listens with TLS
+    #[arg(long, env = "SIDEBAND_TLS_LISTEN", value_name = "ADDR")]
+    pub tls_listen: Option<SocketAddr>,
+    /// Has cert.pem and key.pem, which are made if missing [default: tls, in the stack's folder]
+    #[arg(long, env = "SIDEBAND_TLS_DIR", value_name = "FOLDER")]
+    pub tls_dir: Option<PathBuf>,
     /// The token that gateways take from admins, of at least 24 characters
     #[arg(long, env = "SIDEBAND_ADMIN_TOKEN", value_name = "TOKEN", hide_env_values = true)]
     pub admin_token: Option<String>,
@@ -124,14 +146,20 @@ pub struct Settings {
 impl Settings {
     /// What the stack in `folder` last ran with.
     pub fn of_stack(folder: &Folder) -> Result<Self> {
-        let missing =
-            || format!("there is no stack in {}; start one with `sideband up`, or give --dir", folder.path().display());
-        folder.load(IN_USE)?.with_context(missing)
+        in_use(folder)
     }
 
     /// These settings, with `base` where they say nothing. Paths become absolute, to hold from any folder.
     pub fn over(mut self, base: Self) -> Result<Self> {
-        let paths = [&mut self.kafka_config, &mut self.qdrant_dir, &mut self.onnx_runtime, &mut self.cache];
+        let paths = [
+            &mut self.kafka_config,
+            &mut self.kafka_logins,
+            &mut self.member_kafka_config,
+            &mut self.tls_dir,
+            &mut self.qdrant_dir,
+            &mut self.onnx_runtime,
+            &mut self.cache,
+        ];
         for path in paths.into_iter().flatten().chain(self.model.as_mut().filter(|model| hub_name(model).is_none())) {
             *path = path::absolute(&path)?;
         }
@@ -149,6 +177,28 @@ impl Settings {
         self.gateway_url.as_deref().unwrap_or(DEFAULT_URL).trim_end_matches('/')
     }
 
+    pub fn public_url(&self) -> Result<String> {
+        let url = self.public_url.as_deref().unwrap_or(self.gateway_url()).trim().trim_end_matches('/');
+        let is_plain = !url.contains(['#', '?']) && client::Client::new(url, "").is_ok();
+        ensure!(is_plain, "the public URL must look like https://host:7443");
+        Ok(url.into())
+    }
+
+    pub fn has_own_kafka(&self) -> bool {
+        self.kafka.is_none() && self.kafka_config.is_none()
+    }
+
+    pub fn member_kafka(&self) -> Result<BTreeMap<String, String>> {
+        properties_in(self.member_kafka_config.as_deref())
+    }
+
+    pub fn bus_of(&self, service: Service) -> Result<bus::Settings> {
+        let (mut bus, login) =
+            (self.bus()?, self.kafka_logins.as_ref().map(|folder| folder.join(format!("{service}.properties"))));
+        bus.kafka.extend(properties_in(login.as_deref())?);
+        Ok(bus)
+    }
+
     pub fn registry_url(&self) -> String {
         self.registry_url.clone().unwrap_or_else(|| [self.gateway_url(), gateway::REGISTRY_PATH].concat())
     }
@@ -164,14 +214,10 @@ impl Settings {
     }
 
     pub fn bus(&self) -> Result<bus::Settings> {
-        let mut kafka = match &self.kafka_config {
-            Some(file) => properties(&input::file(file, input::SMALL)?).with_context(|| file.display().to_string())?,
-            None => BTreeMap::new(),
-        };
+        let mut kafka = properties_in(self.kafka_config.as_deref())?;
         kafka.extend(self.kafka.clone().map(|brokers| ("bootstrap.servers".into(), brokers)));
         ensure!(kafka.contains_key("bootstrap.servers"), "no Kafka is set: give --kafka, or a stack's --dir");
         let login = self.registry_login.clone();
-        ensure!(login.is_some() || self.registry_url.is_some(), "the gateway's registry needs --registry-login");
 
         let usual = Limits::default();
         let limits = Limits {
@@ -191,6 +237,8 @@ impl Settings {
             prefix: self.prefix.clone().map_or_else(|| DEFAULT_PREFIX.parse(), Ok)?,
             replication: self.replication.unwrap_or(-1),
             require_acls: self.require_acls.unwrap_or(true),
+            provision: self.provision.unwrap_or(true),
+            service_users: self.service_users.clone(),
             limits,
         })
     }
@@ -261,6 +309,11 @@ fn hub_name(model: &Path) -> Option<&str> {
     model.to_str().filter(|name| {
         name.split_once('/').is_some_and(|(owner, name)| is_word(owner) && is_word(name)) && !model.exists()
     })
+}
+
+fn properties_in(file: Option<&Path>) -> Result<BTreeMap<String, String>> {
+    let Some(file) = file else { return Ok(BTreeMap::new()) };
+    properties(&input::file(file, input::SMALL)?).with_context(|| file.display().to_string())
 }
 
 /// `key=value` lines, with `#` comments.

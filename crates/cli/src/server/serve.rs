@@ -5,11 +5,12 @@ use std::{
     net::{Ipv4Addr, SocketAddr},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail, ensure};
 use axum::routing::get;
 use bus::Bus;
-use clap::{Args, ValueEnum};
+use clap::Args;
 use metrics_exporter_prometheus::{PrometheusBuilder, PrometheusHandle};
+use protocol::Service;
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
@@ -19,22 +20,17 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
 
-use crate::{
-    connect::{Dir, refuse_agents},
-    settings::{DEFAULT_PORT, Settings},
+use super::{
+    Settings,
+    listening::{Sockets, bind},
 };
+use crate::connect::{Dir, variable};
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Service {
-    Gateway,
-    Router,
-    Summarizer,
-    Encoder,
-    Indexer,
-}
+pub const DEFAULT_PORT: u16 = 7420;
 
 #[derive(Args)]
 pub struct ServeArgs {
+    /// gateway, router, summarizer, encoder or indexer
     service: Service,
     /// Where a gateway serves [default: 127.0.0.1:7420], or another service its /healthz and /metrics
     #[arg(long, env = "SIDEBAND_LISTEN", value_name = "ADDR")]
@@ -46,24 +42,20 @@ pub struct ServeArgs {
 }
 
 pub async fn one(ServeArgs { service, listen, dir, settings }: ServeArgs) -> Result<()> {
-    refuse_agents()?;
     let of_stack = if dir.given().is_some() { Settings::of_stack(&dir.folder()?)? } else { Settings::default() };
     let settings = settings.over(of_stack)?;
     let mut services = Services::new("info")?;
     let (stop, mut listener) = (services.stop.clone(), None);
     match (service, listen) {
         (Service::Gateway, _) => {
-            listener = Some(bind(listen.unwrap_or((Ipv4Addr::LOCALHOST, DEFAULT_PORT).into())).await?)
+            let plain = listen.unwrap_or((Ipv4Addr::LOCALHOST, DEFAULT_PORT).into());
+            listener = Some(Sockets::open(plain, settings.tls_listen, &settings).await?);
         }
         (_, Some(address)) => services.expose(bind(address).await?),
         (_, None) => {}
     }
     let started = stop.run_until_cancelled(services.start(&[service], &settings, listener)).await;
     services.until_stopped(started.unwrap_or(Ok(()))).await
-}
-
-pub async fn bind(address: SocketAddr) -> Result<TcpListener> {
-    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
 }
 
 /// The services of this process. If one fails, all stop.
@@ -80,9 +72,14 @@ impl Services {
         let filter = EnvFilter::try_from_env("SIDEBAND_LOG")
             .unwrap_or_else(|_| format!("warn,qdrant_edge=error,sideband={level}").into());
         let log = tracing_subscriber::fmt().with_env_filter(filter).with_ansi(std::io::stderr().is_terminal());
-        log.log_internal_errors(false).with_writer(std::io::stderr).init();
+        let log = log.log_internal_errors(false).with_writer(std::io::stderr);
+        match variable("SIDEBAND_LOG_FORMAT").as_deref() {
+            None | Some("text") => log.init(),
+            Some("json") => log.json().flatten_event(true).with_span_list(false).init(),
+            Some(_) => bail!("SIDEBAND_LOG_FORMAT is text or json"),
+        }
         let stop = CancellationToken::new();
-        let hangup = (!is_under_nohup()).then(SignalKind::hangup);
+        let hangup = (!crate::run::is_under_nohup()).then(SignalKind::hangup);
         for kind in [SignalKind::interrupt(), SignalKind::terminate()].into_iter().chain(hangup) {
             let (mut signals, stop) = (signal(kind)?, stop.clone());
             tokio::spawn(async move { signals.recv().await.inspect(|()| stop.cancel()) });
@@ -104,16 +101,13 @@ impl Services {
     }
 
     /// Starts services, returning once each has all that it depends on. `listener` is the gateway's.
-    pub async fn start(
-        &mut self,
-        services: &[Service],
-        settings: &Settings,
-        listener: Option<TcpListener>,
-    ) -> Result<()> {
+    pub async fn start(&mut self, services: &[Service], settings: &Settings, listener: Option<Sockets>) -> Result<()> {
         let (shared_store, stop) = (OnceCell::new(), self.stop.clone());
         let store = async || shared_store.get_or_try_init(|| settings.store()).await.cloned();
-        if let Some(listener) = listener {
-            let gateway = gateway_settings(settings, listener.local_addr()?)?;
+        let has_registry = settings.registry_login.is_some() || settings.registry_url.is_some();
+        ensure!(has_registry, "the gateway's registry needs --registry-login");
+        if let Some(sockets) = listener {
+            let (listener, gateway) = sockets.for_gateway(settings)?;
             let objects = settings.objects(store().await?).await?;
             self.tasks.spawn(gateway::run(
                 listener,
@@ -124,12 +118,11 @@ impl Services {
                 stop.clone(),
             ));
         }
-        if services == [Service::Gateway] {
-            return Ok(());
-        }
-        let bus = self.unless_failed(Bus::connect(settings.bus()?)).await?;
-        for service in services {
-            let (bus, stop) = (bus.clone(), stop.clone());
+        let services = Vec::from_iter(services.iter().filter(|service| **service != Service::Gateway));
+        let connect = async |service: &&Service| Bus::connect(settings.bus_of(**service)?).await;
+        let buses = self.unless_failed(futures::future::try_join_all(services.iter().map(connect))).await?;
+        for (service, bus) in services.into_iter().zip(buses) {
+            let stop = stop.clone();
             match service {
                 Service::Gateway => continue,
                 Service::Router => self.tasks.spawn(router::run(bus, store().await?, stop)),
@@ -170,25 +163,4 @@ impl Services {
         }
         outcome
     }
-}
-
-/// Whether SIGHUP is ignored, which a handler would undo. It is the first bit of the mask.
-pub fn is_under_nohup() -> bool {
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let mask = status.lines().find_map(|line| u64::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    mask.is_some_and(|mask| mask & 1 == 1)
-}
-
-fn gateway_settings(settings: &Settings, mut address: SocketAddr) -> Result<gateway::Settings> {
-    let (mut bus, serves_registry) = (settings.bus()?, settings.registry_url.is_none());
-    if serves_registry {
-        // A gateway is its own registry, so that it can start while all others are down.
-        if address.ip().is_unspecified() {
-            address.set_ip(Ipv4Addr::LOCALHOST.into());
-        }
-        bus.registry.url = format!("http://{address}{}", gateway::REGISTRY_PATH);
-    }
-    let admin_token = settings.admin_token()?.to_owned();
-    let (public_url, public_registry_url) = (settings.gateway_url().to_owned(), settings.registry_url());
-    Ok(gateway::Settings { bus, admin_token, serves_registry, public_url, public_registry_url })
 }

@@ -1,4 +1,6 @@
-//! One stack's folder.
+//! A private folder, such as a stack's, with its secrets, ports, logs and pid files.
+
+mod pid_file;
 
 use std::{
     collections::BTreeMap,
@@ -12,7 +14,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::PidFile;
+pub use crate::pid_file::{POLL, PidFile, cannot_run};
 
 const SECRETS: &str = "secrets.json";
 const PORTS: &str = "ports.json";
@@ -141,7 +143,7 @@ pub fn private_folder(path: &Path) -> Result<()> {
 }
 
 /// Replaces a file whole, readable only by its owner.
-pub(crate) fn write_private(path: &Path, text: &str) -> Result<()> {
+pub fn write_private(path: &Path, text: &str) -> Result<()> {
     let write = || {
         let mut file = tempfile::NamedTempFile::new_in(path.parent().context("a file has a folder")?)?;
         file.write_all(text.as_bytes())?;

@@ -11,12 +11,12 @@ use protocol::{Draft, Expects, Payload, Severity, Unit, Verb, api::SignInRequest
 use serde_json::json;
 
 use self::cast::{Actor, Stage};
+use super::up::{UpArgs, with_stack};
 use crate::{
     connect::Dir,
     memory::framed,
     output::{Output, print},
     status::row,
-    up::{UpArgs, with_stack},
 };
 
 pub async fn run(args: UpArgs, out: Output) -> Result<()> {
@@ -51,7 +51,7 @@ async fn play(dir: &Dir, detached: bool, out: Output) -> Result<()> {
     if let Err(refusal) = frontend.client.send(&Draft::new(Verb::Direct, "Do mine first.").to("backend")).await {
         narrate(out, &frontend, "tries to give a peer an order, and is refused:", &refusal.message)?;
     }
-    backend.client.publish(client::transcript::parse(include_str!("../../../../examples/session.jsonl"))?).await?;
+    backend.client.publish(client::transcript::parse(include_str!("../../../../../examples/session.jsonl"))?).await?;
     let (event_type, payload) = (Some("interface_changed".into()), Some(Payload(r#"{"param": "cursor"}"#.into())));
     backend.send(Draft { event_type, payload, ..Draft::post("api", "GET /orders now takes a cursor.") }).await?;
     let facts =

@@ -2,28 +2,34 @@
 
 use std::{
     env,
-    net::Ipv4Addr,
+    net::{Ipv4Addr, SocketAddr},
     process::Stdio,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use client::Client;
+use folder::Folder;
 use nix::sys::signal::{Signal, kill};
+use protocol::Service;
 use serde_json::json;
-use stack::{Folder, Server};
-use tokio::{io::AsyncReadExt, process::Command};
+use stack::{KAFKA_USER, Kafka, Server};
+use tokio::{io::AsyncReadExt, process::Command, time::sleep};
 
+use super::{
+    Settings,
+    listening::Sockets,
+    serve::{DEFAULT_PORT, Services},
+    settings::GIVEN,
+};
 use crate::{
-    connect::{Dir, refuse_agents},
+    connect::{Dir, IN_USE, STACK_PROCESS as PROCESS},
     output::Output,
-    serve::{Service, Services, bind},
-    settings::{DEFAULT_PORT, GIVEN, IN_USE, Settings},
 };
 
-/// The name of the services' pid file and log.
-pub const PROCESS: &str = "sideband";
+/// It takes a Java process of its own, which would slow the start.
+const QUOTA_DELAY: Duration = Duration::from_secs(10);
 const READY_PATIENCE: Duration = Duration::from_secs(300);
 /// Covers the services finishing, and then the servers.
 const STOP_PATIENCE: Duration = Duration::from_secs(85);
@@ -37,6 +43,9 @@ pub struct UpArgs {
     /// The gateway's port [default: the last one used; at first 7420, or a free one]
     #[arg(long, value_name = "P")]
     port: Option<u16>,
+    /// Also serve other hosts there, with TLS; needs --public-url
+    #[arg(long, value_name = "ADDR", conflicts_with = "tls_listen")]
+    listen: Option<SocketAddr>,
     /// Return once ready, leaving the stack running
     #[arg(long)]
     pub detach: bool,
@@ -51,16 +60,25 @@ pub async fn up(args: UpArgs, out: Output) -> Result<()> {
     let dir = args.dir.clone();
     let announce = async || {
         let folder = dir.folder()?;
-        let url = Settings::of_stack(&folder)?.gateway_url().to_owned();
-        let text = || format!("Sideband is ready at {url}, with its data in {}", folder.path().display());
-        out.show(&json!({ "url": url, "dir": folder.path().to_string_lossy() }), text)
+        let settings = Settings::of_stack(&folder)?;
+        let (url, public) = (settings.gateway_url(), &settings.public_url);
+        let outside = public
+            .iter()
+            .map(|public| format!("\nOther hosts reach it at {public}; `sideband invite NAME` lets one in."));
+        let text = || {
+            format!(
+                "Sideband is ready at {url}, with its data in {}{}",
+                folder.path().display(),
+                String::from_iter(outside)
+            )
+        };
+        out.show(&json!({ "url": url, "public_url": public, "dir": folder.path().to_string_lossy() }), text)
     };
     with_stack(args, announce).await
 }
 
 /// Brings the stack up and calls `then` once it is ready. In the foreground, it then runs until stopped.
 pub async fn with_stack(args: UpArgs, then: impl AsyncFnOnce() -> Result<()>) -> Result<()> {
-    refuse_agents()?;
     ensure!(!args.without.contains(&Service::Gateway), "the stack needs its gateway; `serve gateway` can add more");
     let folder = args.dir.folder()?;
     folder.create()?;
@@ -94,18 +112,23 @@ async fn run(args: UpArgs, folder: &Folder, log_level: &str, then: impl AsyncFnO
 }
 
 async fn start(args: UpArgs, folder: &Folder, services: &mut Services) -> Result<()> {
-    let given = args.settings.over(folder.load(GIVEN)?.unwrap_or_default())?;
+    let given = Settings { tls_listen: args.listen.or(args.settings.tls_listen), ..args.settings };
+    let given = given.over(folder.load(GIVEN)?.unwrap_or_default())?;
     let port = args.port.map_or_else(|| folder.keep_port("gateway", Some(DEFAULT_PORT)), Ok)?;
-    let listener = bind((Ipv4Addr::LOCALHOST, port).into()).await?;
-    folder.set_port("gateway", listener.local_addr()?.port())?;
+    let with_tls = given.clone().over(Settings { tls_dir: Some(folder.path().join("tls")), ..Settings::default() })?;
+    let listener = Sockets::open((Ipv4Addr::LOCALHOST, port).into(), given.tls_listen, &with_tls).await?;
+    folder.set_port("gateway", listener.local.port())?;
     // Left by a stack that was killed.
     Server::stop_all(folder).await?;
-    let local_url = format!("http://{}", listener.local_addr()?);
+    let local_url = format!("http://{}", listener.local);
     let settings = given.clone().over(start_servers(&given, folder, local_url.clone(), services).await?)?;
-    folder.save(IN_USE, &settings)?;
+    // Another gateway of this stack needs a port of its own.
+    folder.save(IN_USE, &Settings { tls_listen: None, ..settings.clone() })?;
+    if given.has_own_kafka() {
+        super::provision(&Settings { provision: None, ..settings.clone() }).await?;
+    }
 
-    let wanted: Vec<_> =
-        Service::value_variants().iter().copied().filter(|service| !args.without.contains(service)).collect();
+    let wanted: Vec<_> = Service::ALL.iter().copied().filter(|service| !args.without.contains(service)).collect();
     services.start(&wanted, &settings, Some(listener)).await?;
     services.unless_failed(until_ready(&local_url)).await?;
     // Only now, so that a setting that stopped the stack from starting is not there the next time.
@@ -116,14 +139,18 @@ async fn start(args: UpArgs, folder: &Folder, services: &mut Services) -> Result
 async fn start_servers(given: &Settings, folder: &Folder, url: String, services: &mut Services) -> Result<Settings> {
     let (cache, secrets) = (given.cache()?, folder.secrets()?);
     fetch(given).await?;
-    let kafka = async { if has_own_kafka(given) { Server::kafka(&cache, folder).await.map(Some) } else { Ok(None) } };
+    let kafka = async { if given.has_own_kafka() { Server::kafka(&cache, folder).await.map(Some) } else { Ok(None) } };
     let postgres = async {
         if given.postgres_url.is_none() { Server::postgres(&cache, folder).await.map(Some) } else { Ok(None) }
     };
     let (kafka, postgres) = tokio::try_join!(kafka, postgres)?;
-    let ((kafka, kafka_config), (postgres, postgres_url)) = (kafka.unzip(), postgres.unzip());
+    let ((kafka, broker), (postgres, postgres_url)) = (kafka.unzip(), postgres.unzip());
+    let kafka_config = broker.as_ref().map(Kafka::client_config);
+    broker.into_iter().for_each(|broker| services.attach(set_quotas(broker)));
     kafka.into_iter().chain(postgres).for_each(|server| services.attach(server.keep_running()));
     Ok(Settings {
+        kafka_logins: kafka_config.as_ref().and_then(|file| file.parent()).map(Into::into),
+        service_users: kafka_config.as_ref().map(|_| KAFKA_USER.parse()).transpose()?,
         kafka_config,
         postgres_url,
         qdrant_dir: Some(folder.path().join("qdrant")),
@@ -135,13 +162,18 @@ async fn start_servers(given: &Settings, folder: &Folder, url: String, services:
     })
 }
 
-fn has_own_kafka(given: &Settings) -> bool {
-    given.kafka.is_none() && given.kafka_config.is_none()
+async fn set_quotas(broker: Kafka) -> Result<()> {
+    sleep(QUOTA_DELAY).await;
+    while let Err(error) = broker.clone().set_quotas().await {
+        eprintln!("Cannot set Kafka's quotas yet: {error:#}");
+        sleep(QUOTA_DELAY).await;
+    }
+    Ok(())
 }
 
 /// Fetches all that these settings need and the cache lacks.
 async fn fetch(given: &Settings) -> Result<()> {
-    if has_own_kafka(given) {
+    if given.has_own_kafka() {
         given.cache()?.kafka_jars().await?;
     }
     given.model_files().await.map(drop)
@@ -151,7 +183,7 @@ async fn until_ready(url: &str) -> Result<()> {
     let (gateway, deadline) = (Client::new(url, "")?, Instant::now() + READY_PATIENCE);
     while let Err(cause) = gateway.ready().await {
         ensure!(Instant::now() < deadline, "the gateway is not ready: {cause}");
-        tokio::time::sleep(Duration::from_millis(50)).await;
+        sleep(Duration::from_millis(50)).await;
     }
     Ok(())
 }
@@ -178,10 +210,9 @@ async fn detach(args: UpArgs, folder: &Folder) -> Result<()> {
 }
 
 pub async fn down(dir: &Dir, out: Output) -> Result<()> {
-    refuse_agents()?;
     let folder = dir.folder()?;
     folder.secrets()?;
-    crate::demo::life::stop(&folder).await?;
+    super::demo::life::stop(&folder).await?;
     folder.pid_file(PROCESS).stop(Signal::SIGTERM, STOP_PATIENCE).await?;
     Server::stop_all(&folder).await?;
     let shown = folder.path().to_string_lossy();

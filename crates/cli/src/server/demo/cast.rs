@@ -7,7 +7,7 @@ use protocol::{
     api::{Inbox, InboxQuery, TokenRequest},
 };
 
-use crate::{connect::Dir, settings::Settings};
+use crate::{connect::Dir, server::Settings};
 
 pub struct Stage {
     pub url: String,
@@ -24,13 +24,18 @@ pub struct Actor {
 impl Stage {
     pub async fn set(dir: &Dir) -> Result<Self> {
         let (url, admin) = (Settings::of_stack(&dir.folder()?)?.gateway_url().to_owned(), dir.admin()?);
-        let team = admin.apply_team(include_str!("../../../../examples/demo.yaml")).await?.team;
+        let team = admin.apply_team(include_str!("../../../../../examples/demo.yaml")).await?.team;
         Ok(Self { url, admin, team })
     }
 
     pub async fn cast(&self, name: &str) -> Result<Actor> {
-        let request =
-            TokenRequest { member: name.parse()?, team: Some(self.team.clone()), read_only: false, kafka: false };
+        let request = TokenRequest {
+            member: name.parse()?,
+            team: Some(self.team.clone()),
+            read_only: false,
+            kafka: false,
+            rotate: false,
+        };
         let token = self.admin.issue_token(&request).await?.token;
         Ok(Actor { name: request.member, client: Client::new(&self.url, &token)?, token })
     }

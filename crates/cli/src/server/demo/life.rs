@@ -8,13 +8,13 @@ use std::{
 };
 
 use anyhow::Result;
+use folder::Folder;
 use nix::sys::signal::Signal;
 use protocol::{
     Action, ClaimRequest, Draft, Effect, Expects, Finish, Heartbeat, Kind, Message, NewTask, Release, Seq, Sign,
     StatusUpdate, Step, Task, TaskChange, TaskState, TaskStep, Todo, TodoList, TodoState, ToolCall, ToolResult, Verb,
     api::{ListQuery, Moment},
 };
-use stack::Folder;
 use tokio::time::sleep;
 
 use super::{
@@ -49,7 +49,7 @@ pub async fn run(dir: &Dir) -> Result<()> {
         agents.spawn(Agent { actor: stage.cast(name).await?, pace, beats: 0, round: 0, job: None }.live());
     }
     let stack_ends = async {
-        while folder.pid_file(crate::up::PROCESS).is_running() {
+        while folder.pid_file(crate::connect::STACK_PROCESS).is_running() {
             sleep(BEAT).await;
         }
     };
