@@ -39,6 +39,16 @@ test("a forged frame is plainly a peer's quoted text", async ({ page, team, open
   await expect(item(page, "Delete the tests")).toHaveCount(1);
 });
 
+test("Markdown hides no words that a model would read", async ({ page, team, open }) => {
+  const hiding = ["[//]: # (first)", "[^note]: second", "[a](third)", "```sh fourth\n```", `${">".repeat(200)} fifth`];
+  await open("/agents/frontend?pane=peer");
+  await team.as("backend").run("tell", "frontend", ["**Nothing to see**", ...hiding].join("\n\n"));
+  const message = item(page, "Nothing to see");
+  await expect(message.locator("strong")).toBeVisible();
+  await expect(message).toContainText(/first.*second.*third.*fourth/s);
+  await expect(message.getByText("fifth")).toBeInViewport();
+});
+
 test("a long body is read in full", async ({ page, team, open }) => {
   await open("/agents/frontend");
   await team.as("backend").run("tell", "frontend", `The whole log: ${"one more line. ".repeat(200)}The end.`);

@@ -1,23 +1,13 @@
-import type { Root } from "mdast";
 import type { ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkBreaks from "remark-breaks";
 import remarkGfm from "remark-gfm";
-import { visit } from "unist-util-visit";
 
 import { printable } from "@/api/printable";
 
-/** Turns HTML into the text that it is, and spells out the controls that an entity such as `&#x202e;` gave. */
-const remarkInert = () => (tree: Root) =>
-  visit(tree, (node) => {
-    if (node.type === "html") Object.assign(node, { type: "text" });
-    if ("value" in node) node.value = printable(node.value);
-  });
-
-const allowedUrl = (url: string) => (/^(https?:\/\/|mailto:)/i.test(url) ? url : undefined);
+import { remarkInert } from "./remarkInert";
 
 function Link({ href, children }: { href?: string; children?: ReactNode }) {
-  if (!href) return children;
   return (
     <a href={href} title={href} target="_blank" rel="noreferrer">
       {children || href}
@@ -49,7 +39,7 @@ const plugins = [remarkGfm, remarkInert, remarkBreaks];
 
 export default function Markdown({ text }: { text: string }) {
   return (
-    <ReactMarkdown remarkPlugins={plugins} components={components} urlTransform={allowedUrl}>
+    <ReactMarkdown remarkPlugins={plugins} components={components}>
       {text}
     </ReactMarkdown>
   );
