@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,9 +66,8 @@ def read_into(history: History, member: str, path: Path, pool: Pool) -> None:
 
 
 def _entries(path: Path) -> Iterator[list[Any]]:
+    """Without torn lines, on which the agent never acted."""
     with path.open() as lines:
         for line in lines:
-            try:
+            with suppress(ValueError):
                 yield json.loads(line)
-            except ValueError:
-                continue

@@ -49,7 +49,7 @@ class Codec:
 
 
 class Repeats:
-    """After a router's failover a copy can come twice, even late. A reader skips all but the highest yet."""
+    """After a router's failover a copy can come twice, even late. A reader skips any at or below its highest."""
 
     def __init__(self) -> None:
         self.highest: dict[str, int] = {}

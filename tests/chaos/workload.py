@@ -29,6 +29,7 @@ class Workload:
             (agent.home / "member.json").write_text(
                 json.dumps(identity | {"seed": seed, "diary": str(self.diaries[member])})
             )
+        self._scribe = self._gauges[team.SCRIBE]
 
     def start(self) -> None:
         self.set_rate(LOWEST_RATE)
@@ -53,7 +54,7 @@ class Workload:
 
     @property
     def notes(self) -> int:
-        return self._gauges[team.SCRIBE].note_begun
+        return self._scribe.note_begun
 
     def take_longest_wait(self) -> float:
         """For a verdict, since this was last asked."""
@@ -64,8 +65,7 @@ class Workload:
 
     def await_any_acceptance(self) -> None:
         """Of a message that is sent from now on."""
-        getting_through = self._getting_through()
-        until("a message to be accepted", getting_through, every=0.01)
+        until("a message to be accepted", self._getting_through(), every=0.01)
 
     def await_mail(self) -> None:
         """Until every member has had a message accepted that it sent from now on."""
@@ -73,14 +73,15 @@ class Workload:
         until("every member's mail to be accepted", lambda: len(getting_through()) == len(self._gauges))
 
     def await_health(self) -> None:
-        scribe, notes = self._gauges[team.SCRIBE], self.notes
+        notes = self.notes
         self.await_mail()
-        until("a note to be remembered and a status to be stated", lambda: scribe.note_done > notes)
+        until("a note to be remembered and a status to be stated", lambda: self._scribe.note_done > notes)
 
     def finish(self) -> None:
         for gauges in self._gauges.values():
             gauges.rate = 0
         until("the last verdicts", lambda: all(gauges.has_finished for gauges in self._gauges.values()))
+        until("the last note", lambda: self._scribe.note_done == self.notes)
 
     def await_all_read(self) -> None:
         def has_read_all(member: str) -> bool:
