@@ -1,0 +1,17 @@
+# The encoder on an NVIDIA GPU. The host needs the NVIDIA Container Toolkit and a driver for CUDA 12.8.
+services:
+  encoder:
+    image: ${SIDEBAND_CUDA_IMAGE:-sideband-cuda:local}
+    build:
+      context: .
+      args:
+        BASE: ${CUDA_IMAGE:-nvidia/cuda:12.8.1-cudnn-runtime-ubuntu24.04}
+        DEVICE: cuda
+    environment:
+      # Not `auto`, which would fall back to the CPU unnoticed.
+      SIDEBAND_DEVICE: cuda
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - {driver: nvidia, count: 1, capabilities: [gpu]}
