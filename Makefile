@@ -3,16 +3,36 @@ TARGET := $(abspath $(CARGO_TARGET_DIR))
 VENV := $(TARGET)/venv
 # The recorded sessions and teams that `make bench` and `make team-runs` play.
 DATA ?= ../shared/data
+PACKAGE := sideband-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-linux-$(shell uname -m)
 
-.PHONY: run test lint multilingual bench team-runs install tools python agents
+.PHONY: run test lint dashboard multilingual chaos compose-test fuzz bench team-runs install dist dist-test release tools python agents web
 
 run: tools
 	cargo build --locked --workspace
 	"$(TARGET)/debug/sideband" demo $(ARGS)
 
-test: python agents
+test: python agents web
+	@scripts/install-tools network
 	cargo build --locked --workspace
 	cargo test --locked --workspace --no-fail-fast -- --test-threads=3
+	cd tests && "$(VENV)/bin/python" -m pytest --quiet chaos
+	cd tests && SIDEBAND_BIN="$(TARGET)/debug/sideband" "$(VENV)/bin/python" -m chaos --short
+
+# The built page is committed, so that `cargo install` needs no Node.js.
+dashboard: web
+	cd dashboard && npm run build
+
+chaos: python release
+	@scripts/install-tools network
+	cd tests && SIDEBAND_BIN="$(TARGET)/release/sideband" "$(VENV)/bin/python" -m chaos --out "$(TARGET)/chaos.json" $(ARGS)
+
+compose-test: python release
+	SIDEBAND_BIN="$(TARGET)/release/sideband" VENV="$(VENV)" DATA="$(abspath $(DATA))" tests/compose/run
+
+fuzz: python
+	"$(VENV)/bin/pip" install --quiet -r tests/schemathesis/requirements.txt
+	cargo build --locked --workspace
+	FUZZ_ROUNDS=$${FUZZ_ROUNDS:-20000} cargo test --locked --workspace --test stack -- --include-ignored fuzz::
 
 multilingual: python
 	"$(VENV)/bin/pip" install --quiet -r tests/models/requirements.txt
@@ -20,19 +40,23 @@ multilingual: python
 	cargo build --locked --workspace
 	cargo test --locked --workspace --test stack -- --ignored multilingual
 
-lint: python
+lint: python web
 	cargo fmt --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked -p sideband --no-default-features -- -D warnings
 	"$(VENV)/bin/ruff" check .
 	"$(VENV)/bin/ruff" format --check .
 	"$(VENV)/bin/mypy" --strict examples sdk/python/src
+	cd dashboard && npm run --silent lint
+	cd dashboard && npm run --silent build -- --logLevel warn --emptyOutDir --outDir "$(TARGET)/dashboard"
+	@diff -rq dashboard/dist "$(TARGET)/dashboard" || { echo "dashboard/dist is out of date; run make dashboard" >&2; exit 1; }
 
-bench: python
+bench: python web release
 	@test -x "$(TARGET)/peers/bin/pip" || python3 -m venv "$(TARGET)/peers"
 	"$(TARGET)/peers/bin/pip" install --quiet -r bench/requirements.txt
-	cargo build --locked --workspace --release
 	"$(TARGET)/release/sideband-bench" awareness "$(DATA)/traces" --out "$(TARGET)/bench-awareness.json"
 	"$(TARGET)/release/sideband-bench" coordination --out "$(TARGET)/bench-coordination.json"
+	"$(TARGET)/release/sideband-bench" dashboard --out "$(TARGET)/bench-dashboard.json"
 	"$(TARGET)/release/sideband-bench" memory "$(DATA)" --out "$(TARGET)/bench-memory.json"
 	"$(TARGET)/release/sideband-bench" encoding "$(DATA)" --peer "$(TARGET)/peers/bin/python" --out "$(TARGET)/bench-encoding.json"
 	"$(TARGET)/release/sideband-bench" messaging --out "$(TARGET)/bench.json" $(ARGS)
@@ -43,6 +67,19 @@ team-runs: tools
 
 install: tools
 	cargo install --locked --path crates/cli
+
+dist: python release
+	rm -rf "$(TARGET)/dist" && mkdir -p "$(TARGET)/dist/$(PACKAGE)"
+	strip -o "$(TARGET)/dist/$(PACKAGE)/sideband" "$(TARGET)/release/sideband"
+	cp -r README.md CHANGELOG.md docs examples schemas "$(TARGET)/dist/$(PACKAGE)/"
+	tar -C "$(TARGET)/dist" --exclude __pycache__ -czf "$(TARGET)/dist/$(PACKAGE).tar.gz" "$(PACKAGE)"
+	"$(VENV)/bin/pip" wheel --quiet --no-deps --wheel-dir "$(TARGET)/dist" sdk/python
+
+dist-test: dist
+	CARGO_TARGET_DIR="$(TARGET)" tests/install "$(TARGET)/dist"
+
+release: tools
+	cargo build --locked --workspace --release
 
 tools:
 	@scripts/install-tools build
@@ -56,3 +93,8 @@ agents:
 	@scripts/install-tools node
 	@mkdir -p "$(TARGET)/agents" && cp tests/agents/package.json "$(TARGET)/agents/"
 	cd "$(TARGET)/agents" && npm install --no-audit --no-fund --no-package-lock --ignore-scripts --loglevel=error
+
+web:
+	@scripts/install-tools node
+	@scripts/install-tools browser
+	@cd dashboard && { test node_modules/.package-lock.json -nt package-lock.json || npm ci --no-audit --no-fund --ignore-scripts --loglevel=error; }

@@ -24,12 +24,12 @@ pub async fn read<T: Record>(bus: &Bus, topic: String, count: usize) -> Vec<T> {
     records
 }
 
-fn stock(settings: &bus::Settings) -> ClientConfig {
+pub fn stock(settings: &bus::Settings) -> ClientConfig {
     settings.kafka.clone().into_iter().collect()
 }
 
 /// Whether the broker lets a producer write to a topic. Any failure but its ACL's is a panic.
-async fn may_write(producer: &FutureProducer, topic: &str) -> bool {
+pub async fn may_write(producer: &FutureProducer, topic: &str) -> bool {
     let sent = soon(topic, producer.send(FutureRecord::<(), _>::to(topic).payload("x"), PATIENCE)).await;
     sent.inspect_err(|(error, _)| assert_eq!(error.rdkafka_error_code(), Some(TopicAuthorizationFailed))).is_ok()
 }

@@ -54,6 +54,10 @@ async fn a_pane_has_both_directions_of_one_relationship_and_a_viewer_sees_what_t
     let traffic = get_json(&team, "pat", "/v1/traffic").await;
     assert!(traffic.as_array().unwrap().iter().all(|edge| edge["from"] == "api" || edge["to"] == "api"), "{traffic}");
     assert_eq!(traffic.as_array().unwrap().len(), 4);
+
+    team.apply("humans: [chief, pat]\nagents: [{name: lead, supervisor: chief}]").ok();
+    assert_eq!(texts(&team, "chief", "agent=web&pane=peer").await.len(), 1, "those who left keep their history");
+    assert!(texts(&team, "lead", "agent=web&pane=peer").await.is_empty());
 }
 
 #[tokio::test]

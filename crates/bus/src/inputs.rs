@@ -88,7 +88,7 @@ impl<T: Record> MemberInputs<T> {
 
     async fn sort_out(&mut self, batch: Vec<Read<T>>, writer: &Writer) -> Result<Vec<MemberInput<T>>> {
         let (mut inputs, mut acks) = (Vec::new(), Vec::new());
-        for Read { topic, offset, timestamp, trace, record } in batch {
+        for Read { topic, offset, timestamp, trace, record, .. } in batch {
             let member = self.team.topics.writer_of(&topic).context("not a member's topic")?;
             let position = self.positions.entry(topic.clone()).or_default();
             position.pass(offset, timestamp);

@@ -7,7 +7,7 @@ use futures::{
     FutureExt, StreamExt,
     stream::{self, BoxStream, SelectAll},
 };
-use protocol::{Cause, Millis, Position, Record, Refusal, Trace, services_group};
+use protocol::{Cause, Millis, Position, Record, Refusal, Seq, Trace, services_group};
 use rdkafka::{
     Message, Offset, TopicPartitionList,
     consumer::{Consumer, StreamConsumer},
@@ -19,6 +19,7 @@ use crate::{
     Bus,
     client::{Detached, Logged, config},
     lanes::{Lanes, Move},
+    writer::SEEN,
 };
 
 /// Each fetch lists every topic of its consumer, so one consumer for hundreds is many times slower.
@@ -49,6 +50,8 @@ pub struct Read<T> {
     pub offset: i64,
     pub timestamp: Millis,
     pub trace: Option<Trace>,
+    /// The last entry that a gateway had seen when it queued the record.
+    pub seen: Option<Seq>,
     pub record: Result<T, Unusable>,
 }
 
@@ -94,13 +97,13 @@ impl Bus {
     }
 
     /// A topic's records at these offsets, all of which it must hold.
-    pub async fn slice<T: Record>(&self, topic: &str, offsets: Range<i64>) -> Result<Vec<Read<T>>> {
+    pub async fn slice<T: Record>(&self, topic: &str, offsets: Range<i64>) -> Result<Vec<T>> {
         let (mut reader, mut records, mut next) = (self.reader(), Vec::new(), offsets.start);
         reader.add((!offsets.is_empty()).then(|| (topic.to_owned(), offsets.start)))?;
         while next < offsets.end {
             for read in reader.next().await? {
                 next = read.offset + 1;
-                records.extend(offsets.contains(&read.offset).then_some(read));
+                records.extend(offsets.contains(&read.offset).then(|| read.trusted()).transpose()?);
             }
         }
         Ok(records)
@@ -276,6 +279,7 @@ impl Source {
             offset: message.offset(),
             timestamp: message.timestamp().to_millis().unwrap_or_default(),
             trace: crate::trace::of(message),
+            seen: message.key().and_then(|key| str::from_utf8(key).ok()?.strip_prefix(SEEN)?.parse().ok()),
             record: record
                 .map_err(|refusal| Unusable { refusal, value: value[..value.len().min(self.largest)].into() }),
         }

@@ -1,7 +1,7 @@
 use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
-use protocol::{Record, Trace};
+use protocol::{Record, Seq, Trace};
 use rdkafka::{
     message::{Header, OwnedHeaders},
     producer::{DeliveryFuture, FutureProducer, FutureRecord, Producer},
@@ -12,6 +12,9 @@ use crate::{
     client::{Detached, Logged, config},
     codec::Codec,
 };
+
+/// Starts the Kafka key of a gateway's record.
+pub const SEEN: &str = "sideband-seen ";
 
 /// Appends records in order. It retries for as long as it lives; after a failure that no retry can mend it writes
 /// nothing more, so a topic never gets a record without those before it. Dropping it drops what is not yet sent.
@@ -56,6 +59,11 @@ impl Writer {
 
     pub fn encode<T: Record>(&self, record: &T) -> Result<Vec<u8>> {
         self.codec.encode(record)
+    }
+
+    /// Says with the record which entry was the last when it was queued.
+    pub fn send_after(&self, seen: Seq, topic: &str, value: &[u8]) -> Result<Ack> {
+        self.send_bytes(topic, Some(&format!("{SEEN}{seen}")), value)
     }
 
     pub fn send_bytes(&self, topic: &str, key: Option<&str>, value: &[u8]) -> Result<Ack> {

@@ -56,7 +56,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 /// Whether trying again later may succeed.
 fn is_transient(error: &Error) -> bool {
-    matches!(error.code, Cause::Unavailable | Cause::Unknown)
+    matches!(error.code, Cause::Unavailable | Cause::Unknown | Cause::RateLimited)
 }
 
 /// A key for a command, which no other will have.

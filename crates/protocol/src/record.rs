@@ -24,6 +24,11 @@ macro_rules! records {
         fn check_every_record() {
             $(tests::check::<$name>();)+
         }
+
+        #[cfg(test)]
+        fn read_every_frozen_record() {
+            $(tests::read_frozen::<$name>();)+
+        }
     };
 }
 

@@ -14,7 +14,7 @@ mod stalls;
 mod token_use;
 pub mod trail;
 
-use std::{fmt::Display, str::FromStr, time::Duration};
+use std::{fmt::Display, str::FromStr, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result};
 pub use holds::{Holder, Sharing};
@@ -25,11 +25,14 @@ pub use registry::SchemaVersion;
 use sqlx::{PgPool, postgres::PgPoolOptions};
 pub use stalls::StallNews;
 pub use token_use::Tally;
+use tokio::sync::Semaphore;
 
 /// A pool of connections. Clones share it.
 #[derive(Clone)]
 pub struct Store {
     pool: PgPool,
+    /// Readings of the audit trail can be slow, and must leave connections for mail and memory.
+    slow_readers: Arc<Semaphore>,
 }
 
 impl Store {
@@ -38,7 +41,7 @@ impl Store {
         let options = PgPoolOptions::new().max_connections(8).acquire_timeout(Duration::from_secs(5));
         let pool = options.connect(url).await.context("cannot connect to Postgres")?;
         sqlx::migrate!().run(&pool).await.context("cannot bring the Postgres tables up to date")?;
-        Ok(Self { pool })
+        Ok(Self { pool, slow_readers: Semaphore::new(3).into() })
     }
 }
 

@@ -15,6 +15,9 @@ pub struct Attendance(PgConnection);
 pub struct Lead(PgConnection);
 
 impl Lead {
+    /// How long one that has lost the post may go on. Its successor waits that out.
+    pub const WIND_DOWN: Duration = Duration::from_secs(2);
+
     /// Keeps the post, and returns once it may have passed to another.
     pub async fn lost(mut self) -> anyhow::Error {
         loop {
@@ -38,8 +41,13 @@ impl Store {
         let wait = async || {
             let mut connection = PgConnection::connect_with(&self.pool.connect_options()).await?;
             let take = "select pg_try_advisory_lock(hashtextextended($1, 0)), set_config('idle_session_timeout', '10s', false)";
+            let mut was_held = false;
             while !sqlx::query_scalar::<_, bool>(take).bind(post).fetch_one(&mut connection).await? {
+                was_held = true;
                 tokio::time::sleep(LEAD_CHECK).await;
+            }
+            if was_held {
+                tokio::time::sleep(LEAD_CHECK + Lead::WIND_DOWN).await;
             }
             anyhow::Ok(Lead(connection))
         };

@@ -80,6 +80,7 @@ impl Store {
         let until = now.min(period.since + period.slot_ms * period.slots as Millis);
         let public = [StallCause::Paused, StallCause::Blocked, StallCause::Stuck].map(|cause| cause as i16);
         let query = query.bind(team.root()).bind(period.since).bind(until).bind(period.slot_ms);
+        let _turn = self.slow_readers.acquire().await?;
         let rows = query.bind(anything).bind(presence_only).bind(public).fetch_all(&self.pool).await?;
         let cell = |(member, slot, cause, millis): (String, i64, i16, i64)| {
             let (share, cause) = (millis as f32 / period.slot_ms as f32, StallCause::ALL[cause as usize]);

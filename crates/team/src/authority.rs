@@ -45,7 +45,8 @@ impl Team {
 
     /// Whether `viewer` may audit what `subject` sends and receives: itself, or a human in charge of it.
     pub fn may_audit(&self, viewer: &Member, subject: &Name) -> bool {
-        viewer.name == *subject || (viewer.kind == MemberKind::Human && self.is_in_charge(viewer, subject))
+        let is_its = || self.is_in_charge(viewer, subject) || self.was_in_charge(&viewer.name, subject);
+        viewer.name == *subject || (viewer.kind == MemberKind::Human && is_its())
     }
 
     /// Whether `member` is `subject`, supervises it or owns it.

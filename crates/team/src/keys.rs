@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use protocol::{Millis, Verdict};
+use protocol::{Millis, Seq, Verdict};
 use serde::{Deserialize, Serialize};
 
 pub const WINDOW: Millis = 60 * 60 * 1000;
@@ -17,6 +17,8 @@ pub const MOST_KEYS: usize = 20_000;
 pub struct Keys {
     verdicts: HashMap<Arc<str>, Verdict>,
     oldest_first: VecDeque<(Millis, Arc<str>)>,
+    /// The entry of the latest key that has been dropped.
+    pub forgotten_through: Seq,
 }
 
 impl Keys {
@@ -31,7 +33,7 @@ impl Keys {
         while let Some((at, key)) = self.oldest_first.front()
             && (now - at > WINDOW || self.oldest_first.len() > MOST_KEYS)
         {
-            self.verdicts.remove(key);
+            self.forgotten_through = self.verdicts.remove(key).map_or(self.forgotten_through, |verdict| verdict.id);
             self.oldest_first.pop_front();
         }
     }

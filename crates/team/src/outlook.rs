@@ -44,7 +44,7 @@ impl Team {
             _ if waiters == 0 => None,
             _ if is_halted && status.version > 0 => Some(format!("others wait for it, and it is {}", status.presence)),
             Some(usual) if waited > (usual * LATE).max(SOONEST_LATE) => {
-                Some(format!("an ask has waited {}; it usually answers in {}", span(waited), span(usual)))
+                Some(format!("an ask has waited {}; it usually answers in {}", span(waited), span(usual.max(1000))))
             }
             Some(usual) if asks >= QUEUE => {
                 Some(format!("{asks} asks are open, about {} at its usual pace", span(usual * asks as Millis)))

@@ -147,6 +147,10 @@ impl<'a> Viewpoint<'a> {
 }
 
 fn shortened(message: &Arc<Message>) -> Arc<Message> {
-    let payload = message.payload.as_ref().filter(|json| json.0.len() <= MESSAGE_CHARS).cloned();
-    Message { text: clip(&message.text, MESSAGE_CHARS), payload, ..Message::clone(message) }.into()
+    let (start, payload) = (clip(&message.text, MESSAGE_CHARS), message.payload.as_ref());
+    if start == message.text && payload.is_none_or(|json| json.0.len() <= MESSAGE_CHARS) {
+        return message.clone();
+    }
+    let text = format!("{start}\n\n[Cut short. The audit trail has all of it, with any payload.]");
+    Message { text, payload: None, ..Message::clone(message) }.into()
 }

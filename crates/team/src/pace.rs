@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use protocol::{Cause, Entry, Millis, Name, Position, Refusal, TeamLimits};
+use protocol::{Cause, Entry, Event, Millis, Name, Payload, Position, Refusal, TeamLimits};
 use serde::{Deserialize, Serialize};
 
 use crate::{Context, Team, decision::Decision};
@@ -17,6 +17,8 @@ const KEYLESS_REFUSAL_BURST: i64 = 100;
 const REFUSAL_BURST: i64 = 1000;
 /// More than a WebSocket has under way when its gateway sees a limit reached, so the router drops none of those.
 const UNDER_WAY: i64 = 2500;
+/// Of one member, for which the limit on accepted commands leaves that room.
+const SOCKETS: i64 = 8;
 const SUM_INTERVAL: Millis = 1000;
 
 /// A count that drains at a steady rate.
@@ -39,6 +41,16 @@ impl Bucket {
     /// How long until it holds less than `most`.
     fn wait(self, most: i64, per_second: i64, now: Millis) -> Millis {
         (self.level(per_second, now) - (most - 1) * 1000 + per_second - 1).max(0) / per_second
+    }
+
+    /// Counts bytes that do not pass through the journal, unless there have been too many.
+    pub fn admit_bytes(&mut self, bytes: usize, now: Millis) -> Result<(), Refusal> {
+        if self.wait(BYTE_BURST, BYTES_PER_SECOND, now) > 0 {
+            return Err(Cause::RateLimited
+                .because(format!("activity and memory take {BYTES_PER_SECOND} bytes a second from a member")));
+        }
+        self.add(bytes as i64, BYTES_PER_SECOND, now);
+        Ok(())
     }
 
     /// Counts an unusable record, unless there have been too many to tell of each.
@@ -65,8 +77,16 @@ impl Pace {
         if is_refusal(entry) {
             return self.refusals.add(1, REFUSALS_PER_SECOND, entry.stored_at);
         }
-        let bytes =
-            entry.message().map_or(0, |sent| sent.text.len() + sent.payload.as_ref().map_or(0, |json| json.0.len()));
+        let size = |text: &str, json: &Option<Payload>| text.len() + json.as_ref().map_or(0, |json| json.0.len());
+        let bytes: usize = entry
+            .events
+            .iter()
+            .map(|event| match event {
+                Event::Sent(message) => size(&message.text, &message.payload),
+                Event::Tasked(task) => size(&task.goal, &task.input) + size(&task.note, &task.output),
+                _ => 0,
+            })
+            .sum();
         self.commands.add(1, limits.commands_per_second.into(), entry.stored_at);
         self.bytes.add(bytes as i64, BYTES_PER_SECOND, entry.stored_at);
     }
@@ -103,7 +123,7 @@ impl Team {
             let most = if is_awaited { REFUSAL_BURST + UNDER_WAY } else { KEYLESS_REFUSAL_BURST };
             return entry.verdict.refusal.clone().filter(|_| pace.refusals.wait(most, REFUSALS_PER_SECOND, now) > 0);
         }
-        let most = i64::from(limits.command_burst) + if is_awaited { UNDER_WAY } else { 0 };
+        let most = i64::from(limits.command_burst) + if is_awaited { SOCKETS * UNDER_WAY } else { 0 };
         (pace.commands.wait(most, limits.commands_per_second.into(), now) > 0)
             .then(|| Cause::RateLimited.because(too_fast(limits)))
     }

@@ -155,7 +155,9 @@ impl Plan {
             }
         }
         for member in &team.roster().members {
-            member.kafka_principal.iter().for_each(|principal| plan.grant(principal, member, team, false, topics));
+            let principal =
+                member.kafka_principal.iter().filter(|principal| !team.revoked_principals.contains(*principal));
+            principal.for_each(|principal| plan.grant(principal, member, team, false, topics));
         }
         plan
     }

@@ -21,7 +21,8 @@ mod apply;
 pub struct Team {
     seq: Seq,
     roster: Arc<Roster>,
-    retired: BTreeSet<Name>,
+    /// Each with those who were in charge of it when it left.
+    retired: BTreeMap<Name, Vec<Name>>,
     /// Those whose status not everyone could see. It stays on shared topics after they leave.
     pub(crate) hidden_leavers: Vec<Member>,
     /// By the hash of the secret.
@@ -31,6 +32,8 @@ pub struct Team {
     ended_users: BTreeSet<String>,
     /// The Kafka principals that members have been mapped to, now or before.
     principals: BTreeSet<String>,
+    /// Those that `revoke` has shut out, for as long as the team file goes on naming them.
+    pub(crate) revoked_principals: BTreeSet<String>,
     access_seq: Seq,
     mail: Mail,
     pub(crate) notices: Notices,
@@ -94,7 +97,16 @@ impl Team {
     }
 
     pub fn is_retired(&self, name: &str) -> bool {
-        self.retired.contains(name)
+        self.retired.contains_key(name)
+    }
+
+    /// Everyone who is or was a member.
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        self.roster.members.iter().map(|member| &member.name).chain(self.retired.keys())
+    }
+
+    pub(crate) fn was_in_charge(&self, member: &Name, leaver: &Name) -> bool {
+        self.retired.get(leaver).is_some_and(|in_charge| in_charge.contains(member))
     }
 
     pub fn credential(&self, hash: &str) -> Option<&Credential> {
@@ -109,6 +121,23 @@ impl Team {
 
     pub fn credentials(&self) -> impl Iterator<Item = &Credential> {
         self.credentials.values()
+    }
+
+    /// Whether a command with this key would only get an earlier verdict.
+    pub fn knows_key(&self, member: &Name, key: &str) -> bool {
+        self.inlet(Some(member)).is_some_and(|inlet| inlet.keys.verdict(key).is_some())
+    }
+
+    /// Refuses a command that a gateway queued when it had seen entry `seen`, and that was then held up, as by a partition,
+    /// for so long that a retry of it may have been accepted and forgotten since.
+    pub fn check_timely(&self, member: &Name, key: &str, seen: Seq) -> Result<(), Refusal> {
+        let is_late = self.inlet(Some(member)).is_some_and(|inlet| seen < inlet.keys.forgotten_through);
+        if is_late && !self.knows_key(member, key) {
+            return Err(
+                Cause::Unknown.because("this copy of the command came too late to tell from a repeat, and was dropped")
+            );
+        }
+        Ok(())
     }
 
     pub fn ended_users(&self) -> &BTreeSet<String> {

@@ -35,7 +35,7 @@ impl Gateway {
         if is_host || origin.eq_ignore_ascii_case(&self.settings.public_url) {
             return Ok(());
         }
-        let cause = "the request comes from another origin; behind a proxy, set --gateway-url to the page's address";
+        let cause = "the request comes from another origin; behind a proxy, set --public-url to the page's address";
         Err(Cause::Forbidden.because(cause).into())
     }
 

@@ -42,6 +42,7 @@ impl Session {
             return Err(Cause::NotFound.because(format!("there is no entry {id}")).into());
         }
         let (last, time) = (moment.id.unwrap_or(seq), moment.at.map_or(Millis::MAX, |at| at.min(bus::now())));
+        let _permit = view.start_reading(Some(&self.member))?;
         let look = async {
             let mut kept = view.past.0.lock().await;
             kept.take_if(|kept| kept.team.seq() > last || kept.at > time);

@@ -61,8 +61,10 @@ impl View {
     pub async fn settle_trail(&self) -> ApiResult<()> {
         let (wanted, mut indexed) = (self.replica().cursor.seq, self.trail.indexed.subscribe());
         // An admin may have emptied it.
-        let end = self.store.trail_end(&self.team.topics).await?.next_offset;
-        self.trail.indexed.send_if_modified(|known| end < std::mem::replace(known, end.min(*known)));
+        let known = *indexed.borrow();
+        if self.store.trail_end(&self.team.topics).await?.next_offset < known {
+            self.trail.indexed.send_replace(0);
+        }
         self.trail.expect_readers();
         let settled = timeout(PATIENCE, indexed.wait_for(|indexed| *indexed >= wanted)).await.map(drop);
         let left = || wanted - *self.trail.indexed.borrow();

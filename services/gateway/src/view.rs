@@ -58,6 +58,8 @@ pub struct View {
     cursor: watch::Sender<Cursor>,
     /// Each rings when its member has mail or a notice, or may have lost its access.
     bells: Mutex<HashMap<Name, watch::Sender<()>>>,
+    /// What this gateway has written for each member besides its commands. Its own Kafka user has no quota.
+    written: Mutex<HashMap<Name, team::Bucket>>,
     fresh_at: Mutex<Instant>,
 }
 
@@ -90,6 +92,7 @@ pub async fn follow(gateway: Shared, team: ListedTeam) -> Result<()> {
         cursor: watch::Sender::new(replica.cursor),
         replica: RwLock::new(replica),
         bells: Mutex::default(),
+        written: Mutex::default(),
         fresh_at: Mutex::new(Instant::now()),
         team,
     });
@@ -136,7 +139,9 @@ impl View {
         let mut readings = self.readings.lock();
         let own = readings.entry(reader.cloned()).or_insert_with(|| Semaphore::new(READINGS_EACH).into());
         let busy = |_| {
-            unavailable(format!("one reader can have at most {READINGS_EACH} readings of the log or a history open"))
+            unavailable(format!(
+                "one reader can have at most {READINGS_EACH} readings of the log, a history or a stream open"
+            ))
         };
         own.clone().try_acquire_owned().map_err(busy)
     }
@@ -182,7 +187,11 @@ impl View {
     }
 
     pub fn write(&self, member: &Name, source: Source, value: &[u8]) -> ApiResult<Ack> {
-        Ok(self.writer.send_bytes(&self.team.topics.source(member, source), None, value)?)
+        if source != Source::Outbox {
+            self.written.lock().entry(member.clone()).or_default().admit_bytes(value.len(), bus::now())?;
+        }
+        let seen = self.cursor.borrow().seq;
+        Ok(self.writer.send_after(seen, &self.team.topics.source(member, source), value)?)
     }
 
     /// Waits for what `service` should do. Without an answer, nobody can say whether it was done.

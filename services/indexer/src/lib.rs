@@ -15,7 +15,7 @@ use anyhow::Result;
 use bus::{Bus, Directory, ListedTeam, TRIM_INTERVAL, all_written, trace};
 pub use index::Qdrant;
 use protocol::{Encoded, Job, Service};
-use store::Store;
+use store::{Lead, Store};
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 
@@ -37,7 +37,7 @@ pub async fn run(bus: Bus, store: Store, qdrant: Qdrant, stop: CancellationToken
             error = lead.lost() => {
                 tracing::warn!(error = format!("{error:#}"), "standing by");
                 turn.cancel();
-                work.await?;
+                tokio::time::timeout(Lead::WIND_DOWN, work).await.unwrap_or(Ok(()))?;
             }
         }
     }

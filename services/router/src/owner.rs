@@ -105,8 +105,11 @@ impl<'a> Owner<'a> {
         self.beat(false)?;
         let mut outboxes: Reader<Command> = bus.input_reader();
         let mut control: Reader<Control> = bus.reader();
-        control.resume(self.control_positions(&self.ahead)).await?;
-        self.team.listing.mark_changed();
+        self.team.listing.mark_unchanged();
+        tokio::try_join!(
+            control.resume(self.control_positions(&self.ahead)),
+            outboxes.resume(self.outbox_positions(&self.ahead))
+        )?;
 
         let mut beats = interval(BEAT_INTERVAL);
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -220,7 +223,7 @@ impl<'a> Owner<'a> {
         let encode = |entry: &Entry| self.writer.encode(&JournalRecord { body: JournalBody::Entry(entry.clone()) });
         let (mut values, mut dead_letters, mut refused, mut summed) =
             (Vec::with_capacity(batch.len()), Vec::new(), 0, 0);
-        for Read { topic, offset, timestamp: stored_at, trace, record } in batch {
+        for Read { topic, offset, timestamp: stored_at, trace, seen, record } in batch {
             let member = topics.writer_of(&topic);
             let ((key, request), unusable) = match record {
                 Ok(record) => (request(member, record), None),
@@ -229,6 +232,13 @@ impl<'a> Owner<'a> {
                         unusable.refusal.code.because(format!("offset {offset} of {topic}: {}", unusable.refusal));
                     ((String::new(), Request::Unusable(member, refusal)), Some(unusable))
                 }
+            };
+            let request = match (request, seen) {
+                (Request::Member(member, action), Some(seen)) => match self.ahead.check_timely(&member, &key, seen) {
+                    Ok(()) => Request::Member(member, action),
+                    Err(late) => Request::Unusable(Some(member), late),
+                },
+                (request, _) => request,
             };
             let mut entry = decide(&self.ahead, Input { offset, stored_at, key, request }, &context);
             if self.floods.absorbs(&self.ahead, &entry) {

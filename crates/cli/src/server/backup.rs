@@ -11,7 +11,7 @@ use clap::Args;
 use folder::{Folder, private_folder};
 use protocol::{
     Cursor, Entry, JournalBody, JournalRecord, Listing, Millis, Name, Position, Roster, Seq, Summary, Takeover,
-    directory_topic,
+    directory_topic, text::span,
 };
 use serde::{Deserialize, Serialize};
 use store::{Objects, Store};
@@ -146,6 +146,10 @@ pub async fn restore(BackupArgs { folder, team, deployment }: BackupArgs, out: O
         let restored = restore_team(&stores, team, &folder.join(&*team.name)).await;
         restored.with_context(|| format!("cannot restore team {}; it is safe to try again", team.name))?;
     }
+    let age = span(bus::now() - manifest.at);
+    eprintln!(
+        "Tokens are as they were {age} ago: revoke again what was revoked since. Kafka credentials must be issued again."
+    );
     report(out, "Restored", &teams)
 }
 

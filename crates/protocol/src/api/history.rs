@@ -110,7 +110,7 @@ pub struct StallCell {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Health {
     pub lags: Vec<Lag>,
-    /// The latest 50 that I may see, newest first. They are kept for a week.
+    /// Up to 50 that I may see among the latest 500, newest first. They are kept for a week.
     pub dead_letters: Vec<Rejected>,
     /// Of each agent in my charge.
     pub tokens: Vec<TokenUse>,

@@ -1,9 +1,13 @@
 //! Fails when a Rust type and its schema drift apart.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs::{self, File},
+    path::Path,
+};
 
 use apache_avro::{
-    Schema,
+    Reader, Schema, Writer,
     reader::datum::GenericDatumReader,
     schema::{NamesRef, ResolvedSchema},
     types::Value,
@@ -11,7 +15,7 @@ use apache_avro::{
 };
 use serde_json::{Value as Json, json};
 
-use super::{Record, SCHEMAS, check_every_record};
+use super::{Record, SCHEMAS, check_every_record, read_every_frozen_record};
 
 #[test]
 fn types_match_their_schemas() {
@@ -22,6 +26,32 @@ pub fn check<T: Record>() {
     if let Err(drift) = compare::<T>(T::SCHEMA) {
         panic!("{} has drifted from its schema: {drift}", T::NAME);
     }
+}
+
+/// `frozen/` has a folder for each format that has been stored, with records that use all of each schema. Never change one.
+/// After a change to a schema that has been released, `FREEZE_AS=N` adds the next.
+#[test]
+fn records_of_every_stored_format_are_still_read() {
+    read_every_frozen_record();
+}
+
+pub fn read_frozen<T: Record>() {
+    let (frozen, file) = (Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/frozen")), format!("{}.avro", T::NAME));
+    if let Ok(format) = std::env::var("FREEZE_AS") {
+        let schema = Schema::parse_str(T::SCHEMA).unwrap();
+        fs::create_dir_all(frozen.join(&format)).unwrap();
+        let mut writer = Writer::new(&schema, File::create_new(frozen.join(format).join(&file)).unwrap()).unwrap();
+        for sample in samples(&schema, ResolvedSchema::try_from(&schema).unwrap().get_names()) {
+            writer.unvalidated_append_value(sample).unwrap();
+        }
+        writer.flush().unwrap();
+    }
+    let files =
+        frozen.read_dir().unwrap().map(|format| format.unwrap().path().join(&file)).filter(|file| file.exists());
+    let records = files.flat_map(|file| Reader::new(File::open(file).unwrap()).unwrap().into_deser_iter::<T>());
+    let records: Result<Vec<_>, _> = records.collect();
+    let records = records.unwrap_or_else(|error| panic!("a stored {} is not read: {error}", T::NAME));
+    assert!(!records.is_empty(), "{} is in no stored format", T::NAME);
 }
 
 #[test]
@@ -63,7 +93,7 @@ fn a_type_in_several_files_is_the_same_in_each() {
 
 #[test]
 fn every_file_is_a_record() {
-    let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../schemas")).unwrap();
+    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../schemas")).unwrap();
     let files: BTreeSet<_> = folder.map(|file| file.unwrap().file_name().into_string().unwrap()).collect();
     assert_eq!(files, SCHEMAS.iter().map(|(name, _)| format!("{}.avsc", &name["sideband.".len()..])).collect());
 }

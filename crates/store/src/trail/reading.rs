@@ -66,6 +66,7 @@ impl Store {
         }
         sql.push(&first);
 
+        let _turn = self.slow_readers.acquire().await?;
         let mut rows = sql.build_query_as::<(i64, String)>().persistent(false).fetch(&self.pool);
         let (mut lines, mut bytes) = (Vec::new(), 0);
         while let Some((place, json)) = rows.try_next().await? {
@@ -94,6 +95,7 @@ impl Store {
         );
         let query =
             query.bind(team.root()).bind(period.start).bind(period.end).bind(access.map(|access| &access.members));
+        let _turn = self.slow_readers.acquire().await?;
         let rows = query.bind(TRAFFIC_MESSAGES).persistent(false).fetch_all(&self.pool).await?;
         let traffic = |(from, to, kind, messages): (String, String, String, i64)| {
             Ok(Traffic { from: parsed(&from)?, to: parsed(&to)?, kind: parsed(&kind)?, messages })

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use protocol::{Budget, Entry, Event, Member, Message, Millis, Name, Ringing, Roster, Stage, Trouble};
+use protocol::{
+    Budget, Cause, Entry, Event, Member, Message, Millis, Name, Revocation, Ringing, Roster, Stage, Trouble,
+};
 
 use crate::{Team, spawn};
 
@@ -21,7 +23,9 @@ impl Team {
             if !matches!(entry.events[..], [Event::Blocked(_)]) {
                 inlet.acted_at = entry.stored_at;
             }
-            if !entry.key.is_empty() && !entry.is_retry() {
+            // A sender that still waits for a dropped copy can send it again.
+            let was_dropped = entry.verdict.refusal.as_ref().is_some_and(|refusal| refusal.code == Cause::Unknown);
+            if !entry.key.is_empty() && !entry.is_retry() && !was_dropped {
                 inlet.keys.record(&entry.key, &entry.verdict, entry.at);
             }
         }
@@ -69,10 +73,7 @@ impl Team {
                 }
                 self.credentials.insert(credential.hash.clone(), credential.clone());
             }
-            Event::Revoked(revocation) => self.end_access(|member, hash| {
-                let is_chosen = revocation.only.as_deref().is_none_or(|only| only == hash);
-                *member == revocation.member && is_chosen && revocation.except.as_deref() != Some(hash)
-            }),
+            Event::Revoked(revocation) => self.revoke(revocation),
             Event::Invited(invitation) => {
                 self.invitations.retain(|_, other| now < other.expires_at);
                 self.invitations.insert(invitation.hash.clone(), invitation.clone());
@@ -120,6 +121,14 @@ impl Team {
         self.budgets.count(&self.roster, &message.from, Budget::MESSAGES, 1.0, message.at);
     }
 
+    fn revoke(&mut self, Revocation { member, only, except }: &Revocation) {
+        self.end_access(|holder, hash| {
+            holder == member && only.as_deref().is_none_or(|only| only == hash) && except.as_deref() != Some(hash)
+        });
+        let principal = self.roster.member(member).and_then(|member| member.kafka_principal.clone());
+        self.revoked_principals.extend(principal.filter(|_| only.is_none() && except.is_none()));
+    }
+
     fn ring(&mut self, Ringing { rule, about, level }: &Ringing, now: Millis) {
         match about.clone() {
             Some(member) if *level > 0 => _ = self.holding.insert((rule.clone(), member)),
@@ -146,11 +155,15 @@ impl Team {
             self.announced.remove(name);
             self.blocks.remove(name);
             self.pauses.remove(name);
-            self.retired.insert(name.clone());
+            let in_charge = before.above(leaver).map(|above| &above.name).chain(&leaver.owners);
+            self.retired.insert(name.clone(), in_charge.cloned().collect());
             self.hidden_leavers.extend(leaver.visible_to.is_some().then(|| leaver.clone()));
         }
         self.end_access(|member, _| roster.member(member).is_none());
         self.principals.extend(roster.members.iter().filter_map(|member| member.kafka_principal.clone()));
+        let is_named =
+            |principal: &String| roster.members.iter().any(|member| member.kafka_principal.as_ref() == Some(principal));
+        self.revoked_principals.retain(is_named);
         self.set_timers(now);
         self.budgets.follow(&roster);
         let has_trigger = |name: &Name| roster.policy.triggers.iter().any(|trigger| trigger.name == *name);

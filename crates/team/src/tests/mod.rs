@@ -11,6 +11,7 @@ mod loops;
 mod mail;
 mod membership;
 mod overview;
+mod pace;
 mod properties;
 mod simulation;
 mod tasks;

@@ -200,7 +200,11 @@ class Connection:
         # The library's errors are never chained, since they hold the request's headers.
         try:
             yield
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ServerFingerprintMismatch) as error:
+        except (
+            aiohttp.ClientConnectorError,
+            aiohttp.ConnectionTimeoutError,
+            aiohttp.ServerFingerprintMismatch,
+        ) as error:
             raise self._unreachable(error) from None
         except (aiohttp.ClientError, OSError) as error:
             raise SidebandError("unknown", f"the connection to {self.url} broke: {_cause(error)}") from None

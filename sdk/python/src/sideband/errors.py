@@ -30,4 +30,4 @@ class SidebandError(Exception):
     @property
     def is_transient(self) -> bool:
         """Whether trying again later may succeed."""
-        return self.code in ("unavailable", "unknown")
+        return self.code in ("unavailable", "unknown", "rate_limited")

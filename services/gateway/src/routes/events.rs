@@ -53,9 +53,12 @@ pub async fn follow(
     let usual = if query.from_start.unwrap_or(name == "board") { span.start } else { span.end };
     let wanted = last.map_or(usual, |last| last.saturating_add(1));
     let has_gap = !(span.start..=span.end).contains(&wanted);
-    following.reader.add([(following.topic.clone(), if has_gap { span.start } else { wanted })])?;
+    let start = if has_gap { span.start } else { wanted };
+    following.reader.add([(following.topic.clone(), start)])?;
 
     let opening = if has_gap { Event::default().event("gap").data("{}") } else { Event::default().comment("open") };
+    // So that a client that is cut off before its first event also resumes where it was.
+    let opening = opening.id((start - 1).to_string());
     let batches = stream::try_unfold(following, async |mut following| {
         let events = following.next().await.map_err(|error| io::Error::other(error.0))?;
         io::Result::Ok(Some((stream::iter(events.into_iter().map(io::Result::Ok)), following)))

@@ -10,7 +10,9 @@ use protocol::{
 
 use crate::{Shared, auth::Caller, error::ApiResult, extract::Query, vitals};
 
-const DEAD_LETTERS: i64 = 50;
+/// Of the team's latest dead letters.
+const LOOKED_AT: i64 = 500;
+const SHOWN: usize = 50;
 const PATIENCE: Duration = Duration::from_secs(20);
 
 /// Whether the process is alive.
@@ -43,8 +45,24 @@ pub async fn health(
     let view = caller.view(&gateway, query.team.as_ref()).await?;
     let (_permit, bus, topics) = (view.start_reading(caller.member())?, &view.team.bus, &view.team.topics);
     let letters = async {
-        let span = bus.span(&topics.dead_letters()).await?;
-        bus.slice::<DeadLetter>(&topics.dead_letters(), span.start.max(span.end - DEAD_LETTERS)..span.end).await
+        let (span, mut reader, mut letters) =
+            (bus.span(&topics.dead_letters()).await?, bus.reader::<DeadLetter>(), Vec::new());
+        let mut next = span.start.max(span.end - LOOKED_AT);
+        reader.add((next < span.end).then(|| (topics.dead_letters(), next)))?;
+        while next < span.end {
+            for read in reader.next().await? {
+                next = read.offset + 1;
+                let (at, DeadLetter { topic, offset, reason, .. }) = (read.timestamp, read.trusted()?);
+                letters.push(Rejected {
+                    at,
+                    member: topics.writer_of(&topic).filter(|writer| !writer.is_system()),
+                    topic,
+                    offset,
+                    reason,
+                });
+            }
+        }
+        anyhow::Ok(letters)
     };
     // This page matters most while Postgres is away.
     let tallies = async {
@@ -55,12 +73,10 @@ pub async fn health(
 
     let team = &view.replica().team;
     let viewer = caller.member().map(|viewer| team.member(viewer)).transpose()?;
-    let rejected = letters.into_iter().rev().filter_map(|read| {
-        let DeadLetter { topic, offset, reason, .. } = read.record.ok()?;
-        let member = topics.writer_of(&topic);
-        let is_visible =
-            viewer.is_none_or(|viewer| member.as_ref().is_some_and(|member| team.may_audit(viewer, member)));
-        is_visible.then_some(Rejected { at: read.timestamp, member, topic, offset, reason })
+    let rejected = letters.into_iter().rev().filter(|letter| match (viewer, &letter.member) {
+        (Some(viewer), Some(member)) => team.may_audit(viewer, member),
+        (Some(viewer), None) => viewer.kind == MemberKind::Human && viewer.supervisor.is_none(),
+        (None, _) => true,
     });
     let agents =
         team.roster().members.iter().filter(|member| member.kind == MemberKind::Agent).map(|member| &member.name);
@@ -74,5 +90,5 @@ pub async fn health(
             saved_by_reference: (intake.spared - tally.fetched).max(0),
         }
     });
-    Ok(Json(Health { lags, dead_letters: rejected.collect(), tokens: tokens.collect() }))
+    Ok(Json(Health { lags, dead_letters: rejected.take(SHOWN).collect(), tokens: tokens.collect() }))
 }

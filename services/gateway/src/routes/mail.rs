@@ -41,7 +41,10 @@ impl Session {
     }
 
     pub async fn command(&self, Key(key): Key, mut action: Action) -> ApiResult<Json<Accepted>> {
-        self.restraint().map_or(Ok(()), |(_, refusal)| Err(refusal))?;
+        if let Some((_, refusal)) = self.restraint().filter(|_| !self.view.replica().team.knows_key(&self.member, &key))
+        {
+            return Err(refusal.into());
+        }
         let mut matched = None;
         if let Action::AddTask(task) = &mut action
             && let Some(name) = self.capability_meant(task).await?

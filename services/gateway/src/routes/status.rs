@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use axum::{Json, extract::State};
-use bus::{Ack, Read};
+use bus::Ack;
 use protocol::{
     Activity, Cause, Member, Name, Refusal, Source, Status, StatusUpdate, Step,
     api::{Activities, BoardRow, HistoryQuery, MaskRule, TeamQuery},
@@ -95,8 +95,7 @@ impl View {
             let (mut span, mut found, mut slice) = (bus.span(&topic).await?, BTreeMap::new(), limit as i64);
             while found.len() < limit && !span.is_empty() {
                 let start = span.start.max(span.end - slice);
-                let reads = bus.slice::<Status>(&topic, start..span.end).await?;
-                let statuses = reads.into_iter().map(Read::trusted).collect::<anyhow::Result<Vec<_>>>()?;
+                let statuses = bus.slice::<Status>(&topic, start..span.end).await?;
                 found.extend(statuses.into_iter().filter(wanted).map(|status| (status.version, status)));
                 (span.end, slice) = (start, (slice * 8).min(LONGEST_HISTORY as i64 * 2));
             }

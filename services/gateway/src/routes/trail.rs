@@ -36,9 +36,9 @@ fn access(view: &View, caller: &Caller) -> ApiResult<Option<Access>> {
     let Some(viewer) = caller.member() else { return Ok(None) };
     let team = &view.replica().team;
     let viewer = team.member(viewer)?;
-    let audited = team.roster().members.iter().filter(|member| team.may_audit(viewer, &member.name));
+    let audited = team.names().filter(|member| team.may_audit(viewer, member));
     let channels = viewer.channels.iter().map(Name::to_string).collect();
-    Ok(Some(Access { members: audited.map(|member| member.name.to_string()).collect(), channels }))
+    Ok(Some(Access { members: audited.map(Name::to_string).collect(), channels }))
 }
 
 fn check(query: &TrailQuery) -> ApiResult<usize> {

@@ -13,7 +13,7 @@ use nix::sys::signal::Signal;
 use protocol::{
     Action, ClaimRequest, Draft, Effect, Expects, Finish, Heartbeat, Kind, Message, NewTask, Release, Seq, Sign,
     StatusUpdate, Step, Task, TaskChange, TaskState, TaskStep, Todo, TodoList, TodoState, ToolCall, ToolResult, Verb,
-    api::{ListQuery, Moment},
+    api::{InboxQuery, ListQuery, Moment},
 };
 use tokio::time::sleep;
 
@@ -86,11 +86,13 @@ impl Agent {
 
     async fn beat(&mut self) -> Result<()> {
         let client = &self.actor.client;
-        for message in self.actor.read_mail().await?.messages {
-            self.answer(&message).await?;
+        let signs = [Sign::Alive, Sign::Listening].map(|sign| Heartbeat::regular(sign, "demo"));
+        let heard = client.hear(Moment::Boundary, signs).await?;
+        for message in
+            client.peek(&InboxQuery::default()).await?.messages.iter().filter(|mail| heard.ids.contains(&mail.id))
+        {
+            self.answer(message).await?;
         }
-        let alive = Heartbeat::regular(Sign::Listening, "demo");
-        let heard = client.hear(Moment::Boundary, [Heartbeat::regular(Sign::Alive, "demo"), alive]).await?;
         client.mark_shown(&heard.ids).await?;
         self.beats += 1;
         let is_paused = client.hear(Moment::BeforeTool, []).await?.refusal.is_some();
@@ -205,7 +207,11 @@ impl Agent {
                 progress: Some(String::new()),
                 ..StatusUpdate::default()
             };
-            steps.extend([Step::Status(cleared), Step::prompt(&task.goal)]);
+            // What the opening scene stated would hide the derived status.
+            steps.extend(
+                (self.round == 0).then_some(Step::Status(cleared)).into_iter().chain([Step::prompt(&task.goal)]),
+            );
+            self.round += 1;
         }
         let state = |at: usize| {
             [TodoState::Completed, TodoState::InProgress, TodoState::Pending][(at.cmp(&done) as i8 + 1) as usize]

@@ -69,7 +69,10 @@ async fn play(dir: &Dir, detached: bool, out: Output) -> Result<()> {
 
     backend.send(Draft::reply(task, "Paging works, but the last page has one order too many.")).await?;
     backend
-        .send(Draft { severity: Some(Severity::Critical), ..Draft::new(Verb::Alert, "The orders tests are red.") })
+        .send(Draft {
+            severity: Some(Severity::Critical),
+            ..Draft::new(Verb::Alert, "The orders tests are red.").to("owner")
+        })
         .await?;
     read_mail(&lead).await?;
     lead.send(Draft::new(Verb::Report, "Order history is half done; one failing test holds it up.")).await?;
