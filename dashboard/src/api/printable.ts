@@ -1,8 +1,8 @@
-const UNPRINTABLE = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu;
+const UNPRINTABLE = /(?![\n\t\p{Join_Control}])[\p{Cc}\p{Cf}]/gu;
 
-/** Spells out the characters with which a text could reorder or hide what is around it. */
+/** Spells out the characters with which a text could reorder what is around it, or say what only a model sees. */
 export function printable(text: string): string {
-  const spell = (character: string) => `\\u{${character.charCodeAt(0).toString(16)}}`;
+  const spell = (character: string) => `\\u{${(character.codePointAt(0) ?? 0).toString(16)}}`;
   return text.replaceAll("\r\n", "\n").replace(UNPRINTABLE, spell);
 }
 

@@ -1,9 +1,11 @@
-import type { TaskCard, TaskStep } from "@/api/types";
+import type { Task, TaskCard, TaskStep } from "@/api/types";
 import { Quote } from "@/text/Quote";
 import { CommandButton } from "@/ui/CommandButton";
 import { CommandForm } from "@/ui/CommandForm";
 import { closeDialog } from "@/ui/Dialog";
 import { DialogButton } from "@/ui/DialogButton";
+
+import { useWholeTask } from "./useWholeTask";
 
 const ASSENTS: { step: TaskStep; label: string; done: string }[] = [
   { step: "approve", label: "Approve", done: "Approved" },
@@ -16,7 +18,13 @@ const REFUSALS: { step: TaskStep; label: string; done: string; effect: string }[
   { step: "cancel", label: "Cancel task", done: "Cancelled", effect: "All that comes after it is cancelled too." },
 ];
 
-export function TaskActions({ card: { task, steps }, withCancel }: { card: TaskCard; withCancel?: boolean }) {
+interface Props {
+  card: TaskCard;
+  withCancel?: boolean;
+  besideExcerpt?: boolean;
+}
+
+export function TaskActions({ card: { task, steps }, withCancel, besideExcerpt }: Props) {
   const isOffered = ({ step }: { step: TaskStep }) => steps.includes(step) && (withCancel || step !== "cancel");
   return (
     <>
@@ -33,16 +41,27 @@ export function TaskActions({ card: { task, steps }, withCancel }: { card: TaskC
           />
         </DialogButton>
       ))}
-      {ASSENTS.filter(isOffered).map(({ step, label, done }) => (
-        <CommandButton
-          key={step}
-          action={{ change_task: { task: task.id, step } }}
-          done={`${done} task #${task.id}`}
-          isPrimary
-        >
-          {label}
-        </CommandButton>
+      {ASSENTS.filter(isOffered).map((assent) => (
+        <Assent key={assent.step} task={task} besideExcerpt={besideExcerpt} {...assent} />
       ))}
     </>
+  );
+}
+
+/** Nobody agrees to words that are not on the screen. */
+function Assent({
+  task,
+  step,
+  label,
+  done,
+  besideExcerpt,
+}: { task: Task; besideExcerpt?: boolean } & (typeof ASSENTS)[number]) {
+  const { whole, isLoaded } = useWholeTask(task);
+  const hasMore = whole.goal !== task.goal || whole.input != null;
+  if (!isLoaded || (besideExcerpt && hasMore)) return null;
+  return (
+    <CommandButton action={{ change_task: { task: task.id, step } }} done={`${done} task #${task.id}`} isPrimary>
+      {label}
+    </CommandButton>
   );
 }

@@ -4,6 +4,7 @@ import { SKIP, visit } from "unist-util-visit";
 import { printable } from "@/api/printable";
 
 const ALLOWED_URL = /^(https?:\/\/|mailto:)/i;
+const LANGUAGE = /^[a-z0-9+#]{0,12}$/i;
 
 /** Whether rendering it would be unsafe, or would hide words from the reader that a model sees. */
 function staysSource(node: Nodes): boolean {
@@ -17,7 +18,7 @@ function staysSource(node: Nodes): boolean {
     case "image":
       return !ALLOWED_URL.test(node.url) || Boolean(node.title);
     case "code":
-      return Boolean(node.meta);
+      return Boolean(node.meta) || !LANGUAGE.test(node.lang ?? "");
     case "table":
       return node.children.some((row) => row.children.length > (node.align?.length ?? 0));
     default:

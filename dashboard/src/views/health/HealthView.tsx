@@ -66,7 +66,7 @@ function DeadLetters({ letters }: { letters: Health["dead_letters"] }) {
   if (!letters.length) {
     return (
       <div className="card">
-        <Empty icon={CircleCheck} title="No record was rejected in the last week" />
+        <Empty icon={CircleCheck} title="No recent dead letter from anyone in your charge" />
       </div>
     );
   }

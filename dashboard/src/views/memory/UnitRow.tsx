@@ -22,7 +22,8 @@ const searchAgain = () => queryClient.invalidateQueries({ queryKey: ["memory"] }
 export function UnitRow({ unit, onTag }: { unit: Hit; onTag: (tag: string) => void }) {
   const { id, source, question, text, tags, score, trust, provenance, visible_to } = unit;
   const isReadOnly = useTeam((team) => team.read_only);
-  const isInMyCharge = useTeam(({ members }) => members.get(source)?.in_my_charge);
+  // Anyone may forget what a member left behind.
+  const isInMyCharge = useTeam(({ members }) => members.get(source)?.in_my_charge ?? true);
 
   return (
     <article className="stack snug" aria-label={`Unit ${id}`}>

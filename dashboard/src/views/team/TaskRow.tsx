@@ -36,7 +36,7 @@ export function TaskRow({ card, followers }: { card: TaskCard; followers: TaskCa
           <Dependency key={task.id} relation="Unlocks" id={task.id} />
         ))}
         <div className="actions row">
-          <TaskActions card={card} />
+          <TaskActions card={card} besideExcerpt />
         </div>
       </div>
     </article>
