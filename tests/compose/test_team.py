@@ -54,7 +54,8 @@ class Team:
     def ask_over_kafka(self, question: str) -> None:
         """The example agent answers, with the stock client and the settings that it was once given."""
         lead = self.clients[LEAD]
-        command = [sys.executable, ROOT / "examples/kafka_agent.py", "kafka.properties"]
+        # What a shell starts in the background ignores SIGINT, on which the agent leaves its consumer group.
+        command = ["env", "--default-signal=INT", sys.executable, ROOT / "examples/kafka_agent.py", "kafka.properties"]
         with subprocess.Popen(command, cwd=self.host.home, env={}) as agent, lead.subscribe() as mail:
             try:
                 asked = lead.direct(ON_KAFKA, question, ask=True).id
@@ -63,6 +64,10 @@ class Team:
                 assert (answer.sender, answer.text) == (ON_KAFKA, f"{ON_KAFKA} read: {question}")
             finally:
                 agent.send_signal(SIGINT)
+                try:
+                    agent.wait(MAIL_PATIENCE)
+                finally:
+                    agent.kill()
 
 
 @pytest.fixture(scope="module")
