@@ -71,16 +71,17 @@ try {
     return Math.round(quantile(times, 0.5));
   };
 
-  const scrolling = (path) =>
+  const scrolling = (name, path) =>
     inColdView(session, path, ".virtual-row", async (page) => {
       const frames = await page
         .locator(".virtual-list")
         .evaluate(scrollFrames, { duration: SCROLL_MS, step: PX_PER_FRAME });
       return {
-        frames: frames.length,
-        median_ms: rounded(quantile(frames, 0.5)),
-        p95_ms: rounded(quantile(frames, 0.95)),
-        percent_over_33_ms: rounded((100 * frames.filter((length) => length > SLOW_FRAME_MS).length) / frames.length),
+        [`${name}_frame_median_ms`]: rounded(quantile(frames, 0.5)),
+        [`${name}_frame_p95_ms`]: rounded(quantile(frames, 0.95)),
+        [`${name}_frames_over_33_ms_percent`]: rounded(
+          (100 * frames.filter((length) => length > SLOW_FRAME_MS).length) / frames.length,
+        ),
       };
     });
 
@@ -89,8 +90,8 @@ try {
     team_cards_ms: await loadMs("/team", ".agent-card"),
     graph_ms: await loadMs("/team/graph", ".react-flow__edge"),
     agent_panes_ms: await loadMs(`/agents/${agent}`, ".pane"),
-    scrolling_audit: await scrolling("/audit"),
-    scrolling_team: await scrolling("/team"),
+    ...(await scrolling("audit", "/audit")),
+    ...(await scrolling("team", "/team")),
   };
   console.log(JSON.stringify(figures));
 } finally {

@@ -13,7 +13,8 @@ use crate::TEAM;
 const MIB: usize = 1 << 20;
 /// Of private writable address space, which includes every thread's stack.
 const CAP_KIB: usize = 1 << 20;
-const MOST_RESIDENT_KIB: usize = 300 << 10;
+/// Half of the largest object, which must therefore be streamed.
+const MOST_RESIDENT_KIB: usize = 512 << 10;
 
 /// A body of no stated length.
 fn endless(mebibytes: usize) -> Body {
