@@ -54,6 +54,11 @@ impl Election {
         due.then(|| Beat { router: me.to_owned(), epoch: None, resigned: false, copied: self.copied })
     }
 
+    /// Whether the owner has missed enough beats to get ready for its end.
+    pub fn is_in_doubt(&self) -> bool {
+        self.silence >= SILENT_BEATS / 2
+    }
+
     pub fn is_vacant(&self) -> bool {
         self.epoch.is_none() || self.epoch == self.resigned || self.silence >= SILENT_BEATS
     }

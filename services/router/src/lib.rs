@@ -7,6 +7,7 @@
 mod copier;
 mod election;
 mod follower;
+mod inputs;
 mod owner;
 mod reconciler;
 mod standby;
@@ -47,10 +48,10 @@ async fn route(team: ListedTeam, store: Store, load: Load) -> Result<()> {
         // A new identity and writer for each turn, so that nothing of the last turn can be taken for this one's.
         let (router, writer) = (uuid::Uuid::new_v4().to_string(), team.bus.writer()?);
         let claim = standby::until_claimed(&team, &router, &writer, &mut follower, &load);
-        let Some(claim) = team.stop.run_until_cancelled(claim).await.transpose()? else { break };
+        let Some((claim, inputs)) = team.stop.run_until_cancelled(claim).await.transpose()? else { break };
         let owner = Owner::new(&team, router, writer, &mut follower, claim)?;
         load.fetch_add(1, Ordering::Relaxed);
-        let outcome = owner.serve().await;
+        let outcome = owner.serve(inputs).await;
         load.fetch_sub(1, Ordering::Relaxed);
         outcome?;
     }

@@ -3,11 +3,11 @@
 use std::{collections::VecDeque, time::Duration};
 
 use anyhow::{Result, anyhow};
-use bus::{Batch, ListedTeam, Read, Reader, TRIM_INTERVAL, Writer, all_written, trace};
+use bus::{Batch, ListedTeam, Read, TRIM_INTERVAL, Writer, all_written, trace};
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
 use protocol::{
-    Action, Beat, Cause, Command, Control, Entry, JournalBody, JournalRecord, Millis, Name, Order, Position, Record,
-    Seq, Service, Source, TaskStep, Trace,
+    Action, Beat, Cause, Command, Control, Entry, JournalBody, JournalRecord, Millis, Name, Order, Record, Seq,
+    Service, TaskStep, Trace,
 };
 use team::{Context, Floods, Input, Request, Team, Upkeep, decide};
 use tokio::{
@@ -16,7 +16,12 @@ use tokio::{
 };
 
 use crate::{
-    copier::Copier, election::BEAT_INTERVAL, follower::Follower, reconciler::Reconciler, standby::Claim,
+    copier::Copier,
+    election::BEAT_INTERVAL,
+    follower::Follower,
+    inputs::{Inputs, control_positions, outbox_positions},
+    reconciler::Reconciler,
+    standby::Claim,
     statuses::Statuses,
 };
 
@@ -83,11 +88,11 @@ impl<'a> Owner<'a> {
     }
 
     /// Returns when deposed, stopped or failed, having told the standbys that they need not wait.
-    pub async fn serve(mut self) -> Result<()> {
+    pub async fn serve(mut self, inputs: Option<Inputs>) -> Result<()> {
         tracing::info!(epoch = self.epoch, seq = self.ahead.seq(), "took over");
         metrics::counter!("sideband_takeovers_total").increment(1);
         let stop = self.team.stop.clone();
-        let outcome = stop.run_until_cancelled(self.route()).await;
+        let outcome = stop.run_until_cancelled(self.route(inputs)).await;
 
         let resignation = self.beat(true);
         let resign = async { resignation?.offset().await };
@@ -100,17 +105,14 @@ impl<'a> Owner<'a> {
         outcome.unwrap_or(Ok(()))
     }
 
-    async fn route(&mut self) -> Result<()> {
+    async fn route(&mut self, inputs: Option<Inputs>) -> Result<()> {
         let (bus, topics) = (self.team.bus.clone(), self.team.topics.clone());
         self.beat(false)?;
-        let mut outboxes: Reader<Command> = bus.input_reader();
-        let mut control: Reader<Control> = bus.reader();
-        self.team.listing.mark_unchanged();
-        tokio::try_join!(
-            control.resume(self.control_positions(&self.ahead)),
-            outboxes.resume(self.outbox_positions(&self.ahead))
-        )?;
-
+        let Inputs { mut outboxes, mut control, .. } = match inputs.filter(|inputs| inputs.seq == self.ahead.seq()) {
+            Some(inputs) => inputs,
+            None => Inputs::open(&self.team, &self.ahead).await?,
+        };
+        self.team.listing.mark_changed();
         let mut beats = interval(BEAT_INTERVAL);
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let mut trims = interval_at(Instant::now() + TRIM_INTERVAL, TRIM_INTERVAL);
@@ -148,7 +150,7 @@ impl<'a> Owner<'a> {
             () = self.copier.made_room(), if !self.copier.has_room() => {}
             Some(written) = self.writes.next() => written?,
             Some(ended) = self.tasks.join_next() => return ended?.and(Err(anyhow!("a task of the owner ended"))),
-            Ok(()) = self.team.listing.changed() => outboxes.resume(self.outbox_positions(&self.ahead)).await?,
+            Ok(()) = self.team.listing.changed() => outboxes.resume(outbox_positions(&self.team, &self.ahead)).await?,
             _ = beats.tick() => {
                 self.beat(false)?;
                 self.follower.save_snapshot_if_due();
@@ -156,20 +158,10 @@ impl<'a> Owner<'a> {
             _ = timers.tick(), if has_room => self.decide(Vec::<Read<Control>>::new(), as_order).await?,
             _ = trims.tick() => {
                 let confirmed = &self.follower.replica.team;
-                bus.trim(self.outbox_positions(confirmed).into_iter().chain(self.control_positions(confirmed)));
+                bus.trim(outbox_positions(&self.team, confirmed).into_iter().chain(control_positions(&self.team, confirmed)));
             }
             }
         }
-    }
-
-    fn outbox_positions(&self, state: &Team) -> Vec<(String, Position)> {
-        let position = |name| (self.team.topics.source(name, Source::Outbox), state.position(Some(name)));
-        self.team.listing.borrow().members.iter().map(|member| position(&member.name)).collect()
-    }
-
-    fn control_positions(&self, state: &Team) -> [(String, Position); 2] {
-        let topics = &self.team.topics;
-        [(topics.control(), state.position(None)), (topics.reports(), state.position(Some(&Name::system())))]
     }
 
     fn note_password(&self, read: &Read<Control>) {

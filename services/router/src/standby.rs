@@ -5,12 +5,13 @@ use std::{sync::atomic::Ordering, time::Duration};
 use anyhow::Result;
 use bus::{ListedTeam, Writer};
 use protocol::{Beat, Cursor, JournalBody, JournalRecord, Millis, Takeover};
-use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until, timeout};
 
 use crate::{
     Load,
     election::{BEAT_INTERVAL, Election},
     follower::Follower,
+    inputs::Inputs,
 };
 
 /// A router waits this long for each team that it owns, up to five, so that an idler one claims first.
@@ -25,20 +26,20 @@ pub struct Claim {
     pub copied: Cursor,
 }
 
-/// Returns once this router's takeover is in the journal, with everything before it applied.
+/// Returns once this router's takeover is in the journal, with everything before it applied, and with any inputs that it has opened.
 pub async fn until_claimed(
     team: &ListedTeam,
     router: &str,
     writer: &Writer,
     follower: &mut Follower,
     load: &Load,
-) -> Result<Claim> {
+) -> Result<(Claim, Option<Inputs>)> {
     let (history, mut beats) = team.bus.history::<Beat>(&team.topics.routers()).await?;
     let mut election = Election::default();
     history.iter().for_each(|beat| election.hear(beat, router));
     let mut ticks = interval(BEAT_INTERVAL);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-    let (mut claim_at, mut saw_an_owner) = (None, false);
+    let (mut claim_at, mut saw_an_owner, mut inputs) = (None, false, None);
     tracing::info!("standing by");
 
     loop {
@@ -59,6 +60,12 @@ pub async fn until_claimed(
                     writer.send_keyed(&team.topics.routers(), "standby", &beat)?;
                 }
                 writer.check()?;
+                // Connecting to the brokers takes up to a second, which is better spent during the silence than after it.
+                if !election.is_in_doubt() {
+                    inputs = None;
+                } else if inputs.is_none() {
+                    inputs = timeout(BEAT_INTERVAL, Inputs::open(team, &follower.replica.team)).await.ok().transpose()?;
+                }
             }
             () = sleep_until(claim_at.unwrap_or_else(Instant::now)), if claim_at.is_some() => {
                 let takeover = JournalRecord { body: JournalBody::Takeover(Takeover { router: router.to_owned() }) };
@@ -67,7 +74,7 @@ pub async fn until_claimed(
                     follower.next().await?;
                 }
                 if follower.epoch() == Some(epoch) {
-                    return Ok(Claim { epoch, copied: where_to_copy_from(follower, election.copied, saw_an_owner) });
+                    return Ok((Claim { epoch, copied: where_to_copy_from(follower, election.copied, saw_an_owner) }, inputs));
                 }
             }
         }
