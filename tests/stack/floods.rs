@@ -1,7 +1,9 @@
 //! One member that sends far too much.
 
+use std::time::Duration;
+
 use harness::{Run, Stack, eventually, soon};
-use protocol::{Action, Cause, Command, Draft, Source, Verb, api::InboxQuery};
+use protocol::{Action, Cause, Command, Draft, Kind, Source, Verb, api::InboxQuery};
 
 use crate::{TEAM, column, name, team};
 
@@ -18,7 +20,7 @@ async fn a_flood_of_garbage_is_counted_whole_in_a_few_entries_and_its_sender_is_
     const EACH: usize = 15_000;
     let team = team();
     let (api, kafka) = (name("api"), team.kafka("api").await);
-    let writer = kafka.lingering_writer(std::time::Duration::from_millis(20)).unwrap();
+    let writer = kafka.lingering_writer(Duration::from_millis(20)).unwrap();
     for source in [Source::Outbox, Source::Activity] {
         (0..EACH).for_each(|_| drop(writer.send_bytes(&team.topics.source(&api, source), None, b"junk").unwrap()));
     }
@@ -34,35 +36,40 @@ async fn a_flood_of_garbage_is_counted_whole_in_a_few_entries_and_its_sender_is_
 }
 
 #[tokio::test]
-async fn another_members_command_overtakes_a_backlog_and_the_backlog_keeps_its_order() {
-    const BACKLOG: usize = 20_000;
-    let stack = Stack::start(&["--without", "router"]);
-    let router = stack.serve(&["router"]);
-    let team = stack.team(TEAM);
-    let (kafka, lead, web) = (team.kafka("api").await, team.client("lead"), team.client("web"));
-    let writer = kafka.lingering_writer(std::time::Duration::from_millis(20)).unwrap();
-    let mut mail = web.subscribe(0).await.unwrap();
-    router.signal(harness::Signal::SIGSTOP);
-    let tell = |number: usize| Command {
-        key: String::new(),
-        action: Action::Send(Draft::new(Verb::Tell, format!("n{number}")).to("web")),
-    };
-    let acks = (0..BACKLOG)
-        .map(|number| writer.send(&team.topics.source(&name("api"), Source::Outbox), &tell(number)).unwrap());
-    bus::all_written(acks.collect()).await.unwrap();
-    router.signal(harness::Signal::SIGCONT);
+async fn a_neighbours_record_overtakes_a_backlog_and_the_backlog_keeps_its_order() {
+    const BACKLOG: i64 = 30_000;
+    let team = team();
+    // Topics that no service reads, so that the test alone sets the pace.
+    let (bus, [busy, quiet]) =
+        (team.stack.bus().await, ["api", "web"].map(|member| team.topics.inbox(&name(member), Kind::Peer)));
+    let (writer, mut reader) =
+        (bus.lingering_writer(Duration::from_millis(20)).unwrap(), bus.input_reader::<Command>());
+    let record = writer
+        .encode(&Command { key: String::new(), action: Action::Send(Draft::new(Verb::Report, "x".repeat(200))) })
+        .unwrap();
+    bus::all_written((0..BACKLOG).map(|_| writer.send_bytes(&busy, None, &record).unwrap()).collect()).await.unwrap();
+    reader.add([(busy, 0), (quiet.clone(), 0)]).unwrap();
 
-    let mut overtaking = None;
-    for number in 0..BACKLOG {
-        let message = soon("the backlog", mail.next()).await.unwrap();
-        assert_eq!(message.text, format!("n{number}"));
-        if number == 3000 {
-            overtaking = Some((message.id, lead.send(&Draft::new(Verb::Report, "mine")).await.unwrap()));
+    let (mut next, mut written_at, mut read_at) = (0, None, None);
+    while next < BACKLOG || read_at.is_none() {
+        for read in soon("a batch", reader.next()).await.unwrap() {
+            if read.topic == quiet {
+                read_at = Some(next);
+            } else {
+                assert_eq!(read.offset, std::mem::replace(&mut next, read.offset + 1));
+            }
+        }
+        if next > 8000 && written_at.is_none() {
+            writer.send_bytes(&quiet, None, &record).unwrap().offset().await.unwrap();
+            written_at = Some(next);
+        }
+        if read_at.is_none() {
+            tokio::time::sleep(Duration::from_millis(if written_at.is_some() { 1000 } else { 100 })).await;
         }
     }
-    let (sent_after, id) = overtaking.unwrap();
     // In one queue it would come after the 10,000 that a consumer fetches ahead.
-    assert!(id - sent_after < 9000, "{} entries came between", id - sent_after);
+    let between = read_at.unwrap() - written_at.unwrap();
+    assert!(between < 8000, "{between} records came between");
 }
 
 #[tokio::test]
@@ -89,7 +96,7 @@ async fn past_its_rate_a_request_is_refused_by_name_and_a_socket_is_only_slowed(
 async fn a_copy_held_up_for_longer_than_its_key_is_remembered_does_not_take_effect_again() {
     let team = team();
     let (bus, outbox) = (team.stack.bus().await, team.topics.source(&name("api"), Source::Outbox));
-    let writer = bus.lingering_writer(std::time::Duration::from_millis(20)).unwrap();
+    let writer = bus.lingering_writer(Duration::from_millis(20)).unwrap();
     let tell = |key: &str| {
         writer
             .encode(&Command { key: key.into(), action: Action::Send(Draft::new(Verb::Tell, key).to("web")) })
