@@ -58,13 +58,26 @@ fn main() -> ExitCode {
     let serves = matches!(command, Command::Server(_));
     #[cfg(not(feature = "server"))]
     let serves = false;
+    let uses_kafka = serves || matches!(command, Command::Doctor(_));
     let mut runtime = if serves { Builder::new_multi_thread() } else { Builder::new_current_thread() };
     let outcome = runtime.enable_all().build().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(run(command, out));
         runtime.shutdown_background();
         outcome
     });
-    outcome.map_or_else(|error| out.fail(&error), |()| ExitCode::SUCCESS)
+    let code = outcome.map_or_else(|error| out.fail(&error), |()| ExitCode::SUCCESS);
+    if uses_kafka {
+        exit_at_once(code);
+    }
+    code
+}
+
+/// Kafka's clients close on threads of their own, and crash if the C libraries' exit handlers run beside them.
+#[allow(unsafe_code)]
+fn exit_at_once(code: ExitCode) -> ! {
+    drop(std::io::Write::flush(&mut std::io::stdout()));
+    // SAFETY: it only ends the process.
+    unsafe { nix::libc::_exit((code != ExitCode::SUCCESS).into()) }
 }
 
 async fn run(command: Command, out: Output) -> Result<()> {
