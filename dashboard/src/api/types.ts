@@ -17,6 +17,7 @@ export type Message = Schemas["Message"];
 export type Mode = Schemas["Mode"];
 export type Need = Schemas["Need"];
 export type Overview = Schemas["Overview"];
+export type Payload = Schemas["Payload"];
 export type Presence = Schemas["Presence"];
 export type Progress = Schemas["Progress"];
 export type Room = Schemas["Room"];

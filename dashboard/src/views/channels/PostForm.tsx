@@ -1,13 +1,13 @@
 import { useState } from "react";
 
-import type { Action, Expects, Room } from "@/api/types";
+import type { Action, Expects, Payload, Room } from "@/api/types";
 import { ExpectsSelect } from "@/mail/ExpectsSelect";
 import { CommandForm } from "@/ui/CommandForm";
 import { namesAsOptions, Select } from "@/ui/Fields";
 
-function parsed(json: string): unknown {
+function parsed(json: string): Payload | undefined {
   try {
-    return JSON.parse(json);
+    return JSON.parse(json) as Payload;
   } catch {
     return undefined;
   }

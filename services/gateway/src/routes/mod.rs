@@ -37,7 +37,8 @@ use protocol::{
 use utoipa::{
     OpenApi,
     openapi::{
-        self, Content, Ref, ResponseBuilder,
+        self, Content, ObjectBuilder, Ref, ResponseBuilder, Type,
+        schema::SchemaType,
         security::{Http, HttpAuthScheme, SecurityScheme},
     },
 };
@@ -162,7 +163,12 @@ pub fn for_other_hosts(router: Router, gateway: Shared) -> Router {
 fn completed(mut api: openapi::OpenApi) -> openapi::OpenApi {
     api.info.license = None;
     let token = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    api.components.get_or_insert_default().add_security_scheme("token", token);
+    let components = api.components.get_or_insert_default();
+    components.add_security_scheme("token", token);
+    // An optional payload is described as one or null, so the payload itself must not admit null.
+    let any_but_null = SchemaType::from_iter([Type::Object, Type::Array, Type::String, Type::Number, Type::Boolean]);
+    let payload = ObjectBuilder::new().schema_type(any_but_null).description(Some("Any JSON, kept as it was written."));
+    components.schemas.insert("Payload".into(), payload.into());
     let failure = Content::new(Some(Ref::from_schema_name("Failure")));
     let refusal =
         ResponseBuilder::new().description("Refused, with the cause").content("application/json", failure).build();
