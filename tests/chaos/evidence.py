@@ -1,6 +1,7 @@
 """Gathering the history once the cluster is healed: the diaries, the audit trail, the topics and the memory."""
 
 import json
+from bisect import bisect_left
 from contextlib import closing, suppress
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
@@ -57,8 +58,8 @@ class Evidence:
                 for copy in copies:
                     if error := copy.error():
                         ends.update([copy.topic()] if error.code() == error._PARTITION_EOF else [])
-                    elif self.repeats.is_new(copy.topic(), (message := codec.decode(copy)["message"])["id"]):
-                        self._keep(message, stints[copy.topic()].deliveries)
+                    else:
+                        self._keep_copy(copy.topic(), codec.decode(copy)["message"], stints[copy.topic()].deliveries)
             return all(map(has_all, addresses))
 
         settings = {"group.id": "chaos", "enable.auto.commit": False, "enable.partition.eof": True}
@@ -81,6 +82,13 @@ class Evidence:
                 ]
                 for mode in ("keyword", "meaning")
             }
+
+    def _keep_copy(self, topic: str, message: Record, deliveries: list[Delivery]) -> None:
+        """A reader may skip only what it has had. Any other copy that it would skip goes before the checker."""
+        id, letter = team.delivery(message)
+        at = bisect_left(deliveries, id, key=lambda delivery: delivery.id)
+        if self.repeats.is_new(topic, id) or deliveries[at : at + 1] != [(id, letter)]:
+            self._keep(message, deliveries)
 
     def _keep(self, message: Record, deliveries: list[Delivery]) -> None:
         id, letter = team.delivery(message)

@@ -87,9 +87,12 @@ class Faults:
 
     def partition_owner(self) -> Struck:
         owner, _ = self.cluster.owner_and_standby()
+        struck_at = time.monotonic()
         with _cut_off(owner):
+            self.workload.await_any_acceptance()
+            seconds = time.monotonic() - struck_at
             self.workload.await_mail()
-        return Struck(owner.name)
+        return Struck(owner.name, seconds)
 
     def kill_standby(self) -> Struck:
         return self._kill(self.cluster.owner_and_standby()[1])

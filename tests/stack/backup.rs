@@ -59,6 +59,9 @@ async fn a_backup_of_a_working_team_and_those_of_every_stored_format_are_restore
     team.admin(&["backup", path]).ok();
     team.admin(&["backup", path]).refused("is not empty");
     team.admin(&["restore", path]).refused("exists here");
+    let [partial, unmounted] = ["partial", "unmounted"].map(|name| fresh.scratch.join(name));
+    team.admin(&["backup", partial.to_str().unwrap(), "--objects", unmounted.to_str().unwrap()])
+        .refused("but for 1 objects");
     // For a new format: keep it in `formats/`, without its .gitignore, and rename its team.
     if let Ok(copy) = std::env::var("KEEP_BACKUP_AS") {
         Command::new("cp").args(["-r", path, &copy]).ok();
@@ -73,6 +76,8 @@ async fn a_backup_of_a_working_team_and_those_of_every_stored_format_are_restore
     let whole = fs::read(&objects).unwrap();
     fs::write(&objects, "damaged").unwrap();
     fresh.admin(&["restore", path]).refused("safe to try again");
+    fs::remove_file(&objects).unwrap();
+    fresh.admin(&["restore", path]).refused("is missing");
     fs::write(&objects, whole).unwrap();
     fresh.admin(&["restore", path]).ok();
     assert_eq!(

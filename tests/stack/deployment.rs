@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use harness::{Run, Signal, Stack, eventually, properties, soon};
-use protocol::{Cause, Delivery, Draft, Kind, Source, Trace, Unit, Verb};
+use protocol::{Cause, Delivery, Draft, Kind, Service, Source, Trace, Unit, Verb};
 use rdkafka::{
     admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
     producer::FutureProducer,
@@ -163,4 +163,39 @@ async fn a_members_writes_to_kafka_have_a_quota() {
         is_throttled.load(std::sync::atomic::Ordering::Relaxed).then_some(())
     })
     .await;
+}
+
+#[tokio::test]
+async fn a_service_logs_in_only_with_its_new_password_once_that_is_provisioned() {
+    let (stack, stem) = (Stack::shared(), format!("rotated-{}", client::new_key()));
+    let superuser = stack.bus_settings();
+    let provision = |password: &str| {
+        for service in Service::ALL {
+            let login = format!("sasl.username={stem}-{service}\nsasl.password={password}\n");
+            stack.write(&format!("{service}.properties"), login);
+        }
+        let mut command = harness::sideband(&harness::binary());
+        command.args([
+            "provision",
+            "--prefix",
+            &stem,
+            "--service-users",
+            &stem,
+            "--kafka-config",
+            &stack.setting("kafka_config"),
+        ]);
+        command.arg("--kafka-logins").arg(&stack.scratch).ok();
+    };
+    let logs_in = async |password: &str| {
+        let mut settings = superuser.clone();
+        settings
+            .kafka
+            .extend([("sasl.username".into(), format!("{stem}-router")), ("sasl.password".into(), password.into())]);
+        bus::Bus::probe(&settings).await.map_err(|error| format!("{error:#}"))
+    };
+    provision("first");
+    logs_in("first").await.unwrap();
+    provision("second");
+    logs_in("second").await.unwrap();
+    assert!(logs_in("first").await.unwrap_err().contains("refused the login"));
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::BTreeMap,
+    fs,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
@@ -282,4 +283,42 @@ async fn topics_that_lost_their_records_skip_no_command_and_get_their_copies_aga
         copies.iter().map(|copy| &copy.message.text).collect::<Vec<_>>(),
         ["one", "two", "three", "four", "five"]
     );
+}
+
+/// Only the journal is flushed, so a power cut can end every other log of the team anywhere.
+#[tokio::test]
+async fn a_single_broker_whose_unflushed_logs_are_cut_short_loses_no_mail_and_repeats_none() {
+    let stack = Stack::start(&["--without", "encoder,indexer"]);
+    let team = stack.team(TEAM);
+    let (api, texts) = (team.client("api"), Vec::from_iter((0..60).map(|number| format!("Message {number}"))));
+    let send = async |texts: &[String]| {
+        for text in texts {
+            api.send(&Draft::new(Verb::Tell, text).to("web")).await.unwrap();
+        }
+    };
+    let inbox = team.topics.inbox(&name("web"), Kind::Peer);
+    send(&texts[..40]).await;
+    crate::kafka::read::<Delivery>(&stack.bus().await, inbox.clone(), 40).await;
+    for process in ["sideband", "kafka"] {
+        stack.signal(process, Signal::SIGKILL);
+    }
+    stack.admin(&["down"]).ok();
+
+    let (mut lost, journal) = (0, team.topics.journal());
+    for folder in fs::read_dir(stack.dir.join("kafka/data")).unwrap().map(Result::unwrap) {
+        let topic = folder.file_name().into_string().unwrap();
+        if topic.starts_with(team.topics.root()) && !topic.starts_with(&journal) {
+            let log = fs::File::options().write(true).open(folder.path().join(format!("{:020}.log", 0))).unwrap();
+            let length = log.metadata().unwrap().len();
+            log.set_len(length * 3 / 7).unwrap();
+            lost += length - length * 3 / 7;
+        }
+    }
+    assert!(lost > 0);
+
+    stack.up(&[]);
+    send(&texts[40..]).await;
+    assert_eq!(column(&team.cli("web", &["inbox", "--peek"]).json(), "text"), texts);
+    let copies = crate::kafka::read::<Delivery>(&stack.bus().await, inbox, texts.len()).await;
+    assert_eq!(Vec::from_iter(copies.iter().map(|copy| copy.message.text.clone())), texts);
 }

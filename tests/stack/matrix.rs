@@ -14,6 +14,8 @@ enum For {
     /// It takes a code or a secret of its own, for which no token will do.
     NoToken,
     Admin,
+    /// The admin, and any member of any team.
+    Known,
     /// Any member, and the admin. An outsider names this team, and is refused.
     Readers,
     Members,
@@ -51,7 +53,7 @@ const ROUTES: &[(For, &str, &str)] = &[
     (For::Readers, "GET /v1/trail", ""),
     (For::Readers, "GET /v1/trail/export", ""),
     (For::Readers, "GET /v1/waits", ""),
-    (For::Readers, "GET /v1/masking", ""),
+    (For::Known, "GET /v1/masking", ""),
     (For::Members, "GET /v1/brief", ""),
     (For::Members, "POST /v1/handovers", r#"{"files": ["a"]}"#),
     (For::Members, "GET /v1/inbox", ""),
@@ -88,6 +90,20 @@ const ROUTES: &[(For, &str, &str)] = &[
     (For::Members, "DELETE /v1/session", ""),
 ];
 
+/// These follow other standards, and so are not in the description.
+const FOREIGN_ROUTES: &[(For, &str, &str)] = &[
+    (For::Members, "POST /mcp", r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}"#),
+    (For::Known, "GET /registry/subjects/sideband.Command/versions", ""),
+    (For::Known, "GET /registry/subjects/sideband.Command/versions/latest", ""),
+    (For::Known, "POST /registry/subjects/sideband.Command", r#"{"schema": "\"int\""}"#),
+    (For::Known, "GET /registry/schemas/ids/1", ""),
+    (For::Known, "GET /registry/schemas/guids/none", ""),
+    (For::Known, "GET /registry/config/sideband.Command", ""),
+    (For::Admin, "POST /registry/subjects/{team}-value/versions", r#"{"schema": "\"int\""}"#),
+    (For::Admin, "PUT /registry/config/{team}-value", r#"{"compatibility": "NONE"}"#),
+];
+const MCP_ACCEPTS: &str = "application/json, text/event-stream";
+
 fn token(team: &Team, arguments: &[&str]) -> String {
     team.admin(&[&["token"], arguments].concat()).ok().trim().into()
 }
@@ -112,7 +128,7 @@ async fn every_route_answers_each_kind_of_caller_as_the_table_says() {
     let mut callers =
         BTreeMap::from([("none", String::new()), ("revoked", revoked), ("admin", team.stack.setting("admin_token"))]);
     callers.extend(members().into_iter().chain([("outsider", other.token("chief"))]));
-    for (audience, route, body) in ROUTES {
+    for (audience, route, body) in FOREIGN_ROUTES.iter().chain(ROUTES) {
         if route.starts_with("DELETE") {
             callers.extend(members());
         }
@@ -131,12 +147,12 @@ async fn every_route_answers_each_kind_of_caller_as_the_table_says() {
                 (For::NoToken, _) | (_, "none" | "revoked") => Some(401),
                 // These routes cannot name a team, so its token reaches only its own.
                 (For::Members | For::Actors, "outsider") => continue,
-                (For::Readers, "outsider") if path == "/v1/masking" => None,
-                (For::Admin | For::Readers, "admin") => None,
+                (For::Known, _) | (For::Admin | For::Readers, "admin") => None,
                 (For::Admin, _) | (_, "admin" | "outsider") | (For::Actors, "read-only") => Some(403),
                 _ => None,
             };
             let request = http.request(method.parse::<Method>().unwrap(), &url).body(fill(body));
+            let request = request.header("accept", MCP_ACCEPTS).header("content-type", "application/json");
             let request = if token.is_empty() { request } else { request.bearer_auth(token) };
             let status = request.send().await.unwrap().status().as_u16();
             assert!(status < 500, "{route} as {caller}: {status}");
@@ -203,12 +219,21 @@ async fn every_tool_is_allowed_to_exactly_the_members_whose_position_it_fits() {
             ["web", "api", "lead", "pat", "chief"].map(|member| (member, team.token(member), members.contains(member)));
         for (caller, token, is_allowed) in [("read-only", read_only.clone(), *reads)].into_iter().chain(callers) {
             let url = format!("{}/v1/tools/{tool}", team.stack.url());
-            let response = http.post(url).bearer_auth(token).json(arguments).send().await.unwrap();
+            let response = http.post(url).bearer_auth(&token).json(arguments).send().await.unwrap();
             let (status, text) = (response.status().as_u16(), response.text().await.unwrap());
             assert!(
                 if is_allowed { matches!(status, 200 | 404) } else { status == 403 },
                 "{tool} as {caller}: {status} {text}"
             );
+            // Over MCP a refusal is a result, in the same words. What was allowed is not done twice.
+            if !is_allowed {
+                let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": tool, "arguments": arguments } });
+                let request = http.post(team.stack.url() + "/mcp").bearer_auth(&token).header("accept", MCP_ACCEPTS);
+                let answer: Value = request.json(&call).send().await.unwrap().json().await.unwrap();
+                let refusal: Value = serde_json::from_str(&text).unwrap();
+                assert_eq!(answer["result"]["isError"], true, "{tool} as {caller}: {answer}");
+                assert_eq!(answer["result"]["content"][0]["text"], refusal["error"]["message"], "{tool} as {caller}");
+            }
         }
     }
 }

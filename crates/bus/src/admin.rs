@@ -127,6 +127,8 @@ impl Bus {
         for plan in plans {
             let topic = NewTopic::new(&plan.name, 1, TopicReplication::Fixed(self.settings.replication));
             let settings = plan.retention.settings().into_iter().chain([("max.message.bytes", &*largest)]);
+            // A broker's own default of one would confirm a write that a single replica has.
+            let settings = settings.chain((self.settings.replication >= 3).then_some(("min.insync.replicas", "2")));
             topics.push(settings.fold(topic, |topic, (key, value)| topic.set(key, value)));
         }
         for outcome in self.admin.client.create_topics(&topics, &options()).await? {

@@ -1,6 +1,5 @@
 //! The team's memory.
 
-use futures::{StreamExt, TryStreamExt, stream};
 use protocol::{
     Encode, Hit, Recall, Remember, Reuse, Unit, UnitId,
     api::{Feedback, Forgotten, Handle, Remembered, Reused},
@@ -14,9 +13,11 @@ impl Client {
     pub async fn remember(&self, units: Vec<Unit>) -> Result<Vec<UnitId>> {
         units.iter().try_for_each(Unit::check)?;
         // One at a time, since the order of units says which are neighbours and which answer is the newer.
-        let store =
-            async |batch| self.post::<Remembered>("/v1/memory", &batch, MEMORY_PATIENCE).await.map(|stored| stored.ids);
-        stream::iter(Remember::batches(units)).then(store).try_concat().await
+        let mut ids = Vec::with_capacity(units.len());
+        for batch in Remember::batches(units) {
+            ids.extend(self.post::<Remembered>("/v1/memory", &batch, MEMORY_PATIENCE).await?.ids);
+        }
+        Ok(ids)
     }
 
     /// The units that fit `query` best, by keywords, tags and meaning together.

@@ -170,6 +170,11 @@ impl Topics {
         self.named(member)
     }
 
+    /// A team that was restored under another prefix still knows the users of the original, which are not its to touch.
+    pub fn owns_user(&self, kafka_user: &str) -> bool {
+        kafka_user.starts_with(&self.root)
+    }
+
     /// The Kafka user of one of `member`'s credentials.
     pub fn kafka_user(&self, member: &Name, credential: &str) -> String {
         format!("{}{member}.{credential}", self.root)

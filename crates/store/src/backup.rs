@@ -31,14 +31,19 @@ async fn save(file: &Path, mut chunks: impl futures::Stream<Item = Result<bytes:
     Ok(file.get_ref().sync_all().await?)
 }
 
-async fn references(connection: &mut PgConnection, team: &Topics) -> Result<Vec<Reference>> {
-    let listed = sqlx::query_scalar::<_, String>("select reference from objects where team = $1").bind(team.root());
-    listed.fetch_all(connection).await?.iter().map(|reference| Ok(reference.parse()?)).collect()
+/// Each with whether a message or a memory refers to it. Any other may be an upload that is under way, or swept by now.
+async fn references(connection: &mut PgConnection, team: &Topics) -> Result<Vec<(Reference, bool)>> {
+    let listed = sqlx::query_as::<_, (String, bool)>(
+        "select reference, exists (select from object_holds where reference = object.reference and team = $1 and holder >= 0)
+         from objects as object where team = $1",
+    );
+    let listed = listed.bind(team.root()).fetch_all(connection).await?;
+    listed.iter().map(|(reference, is_needed)| Ok((reference.parse()?, *is_needed))).collect()
 }
 
 impl Objects {
-    /// Writes the tables as they are at one moment, and the objects that they list.
-    pub async fn back_up(&self, team: &Topics, folder: &Path) -> Result<()> {
+    /// Writes the tables as they are at one moment, and the objects that they list. Counts the needed ones that the store lacks.
+    pub async fn back_up(&self, team: &Topics, folder: &Path) -> Result<usize> {
         let mut moment = self.store.pool.begin_with("begin isolation level repeatable read read only").await?;
         for table in TABLES {
             // COPY takes no parameters. A team's root has only letters, digits, dots and hyphens.
@@ -47,18 +52,18 @@ impl Objects {
             save(&folder.join(table).with_extension("csv"), moment.copy_out_raw(&copy).await?.err_into()).await?;
         }
         fs::create_dir(folder.join(OBJECTS)).await?;
-        for reference in references(&mut moment, team).await? {
+        let mut missing = 0;
+        for (reference, is_needed) in references(&mut moment, team).await? {
             match self.content.get(&path(team, reference)).await {
-                // It is listed before it is written, and may have been swept since.
-                Err(object_store::Error::NotFound { .. }) => tracing::warn!(%reference, "an object has no content"),
+                Err(object_store::Error::NotFound { .. }) => missing += usize::from(is_needed),
                 found => save(&folder.join(OBJECTS).join(reference.digits()), found?.into_stream().err_into()).await?,
             }
         }
-        Ok(())
+        Ok(missing)
     }
 
     /// Replaces a team's rows, all or none. The backup may be of another prefix, or lack later columns.
-    pub async fn restore(&self, team: &Topics, folder: &Path) -> Result<()> {
+    pub async fn restore(&self, team: &Topics, folder: &Path, mut known_missing: usize) -> Result<()> {
         let mut transaction = self.store.pool.begin().await?;
         for table in TABLES {
             let file = folder.join(table).with_extension("csv");
@@ -66,10 +71,13 @@ impl Objects {
                 .await
                 .with_context(|| format!("cannot load {}", file.display()))?;
         }
-        for reference in references(&mut transaction, team).await? {
+        for (reference, is_needed) in references(&mut transaction, team).await? {
             let file = folder.join(OBJECTS).join(reference.digits());
             if fs::try_exists(&file).await? {
                 self.upload(team, reference, &file).await.with_context(|| format!("cannot load {}", file.display()))?;
+            } else if is_needed {
+                known_missing =
+                    known_missing.checked_sub(1).with_context(|| format!("{} is missing", file.display()))?;
             }
         }
         Ok(transaction.commit().await?)

@@ -150,7 +150,8 @@ impl Plan {
     pub fn of_team(team: &Team, topics: &Topics) -> Self {
         let mut plan = Self::of_roster(team.roster(), topics);
         for credential in team.credentials() {
-            if let (Some(user), Some(member)) = (&credential.kafka_user, team.roster().member(&credential.member)) {
+            let user = credential.kafka_user.as_ref().filter(|user| topics.owns_user(user));
+            if let (Some(user), Some(member)) = (user, team.roster().member(&credential.member)) {
                 plan.grant(user, member, team, credential.read_only, topics);
             }
         }

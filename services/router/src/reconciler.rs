@@ -51,7 +51,7 @@ impl Goal {
             of_services,
             principals: state.principals().clone(),
             plan: Plan::of_team(state, &team.topics),
-            ended_users: state.ended_users().clone(),
+            ended_users: state.ended_users().iter().filter(|user| team.topics.owns_user(user)).cloned().collect(),
             listing: Listing { team: team.name.clone(), seq: state.access_seq(), members },
         })
     }
@@ -96,7 +96,7 @@ async fn run(
             }
         }
         // Mail among the present members goes on while Kafka refuses a change, so this is no reason to stand down.
-        let outcome = reconcile(&team, &writer, &goal).await;
+        let outcome = reconcile(&team, &writer, &goal, goals.clone()).await;
         let pause = outcome.map_or_else(
             |error| {
                 tracing::error!(error = format!("{error:#}"), "cannot bring topics and ACLs up to date");
@@ -117,10 +117,20 @@ pub async fn provide_topics(bus: &Bus, plan: &Plan) -> Result<()> {
     bus.create_topics(&plan.topics).await
 }
 
-async fn reconcile(team: &ListedTeam, writer: &Writer, goal: &Goal) -> Result<()> {
-    provide_topics(&team.bus, &goal.plan).await?;
+async fn reconcile(
+    team: &ListedTeam,
+    writer: &Writer,
+    goal: &Goal,
+    mut newer: watch::Receiver<Arc<Goal>>,
+) -> Result<()> {
+    // Topics can take minutes or be refused, and a revocation waits for neither.
     if team.bus.settings().provisions() {
         reconcile_access(team, goal).await?;
+    }
+    tokio::select! {
+        biased;
+        provided = provide_topics(&team.bus, &goal.plan) => provided?,
+        Ok(()) = newer.changed() => return Ok(()),
     }
     if team.listing.borrow().seq < goal.listing.seq {
         writer.send(&directory_topic(&team.bus.settings().prefix), &goal.listing)?.offset().await?;
@@ -140,9 +150,11 @@ async fn reconcile_access(
     let (bus, wanted) = (&team.bus, &plan.grants | &of_services.grants);
     let granted = bus.grants(team.topics.root()).await?;
     let unwanted = Vec::from_iter(granted.difference(&wanted).filter(|grant| users.contains(&grant.user)).cloned());
-    for user in ended_users.iter().filter(|user| unwanted.iter().any(|grant| grant.user == **user)) {
+    let ending = Vec::from_iter(ended_users.iter().filter(|user| unwanted.iter().any(|grant| grant.user == **user)));
+    // It is the ACLs that stop an open connection. A user that is left over without any can do nothing.
+    bus.withdraw(unwanted).await?;
+    for user in ending {
         bus.set_user(user, None).await?;
     }
-    bus.withdraw(unwanted).await?;
     bus.grant(wanted.difference(&granted).cloned().collect()).await
 }

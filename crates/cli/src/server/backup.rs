@@ -51,6 +51,9 @@ struct SavedTeam {
     entries: Seq,
     /// Up to this entry, results are in memory and objects are shared. Doing that again would bring back what was forgotten.
     kept: Seq,
+    /// Objects that something refers to, and whose content the store lacked.
+    #[serde(default)]
+    missing_objects: usize,
 }
 
 pub(super) struct Stores {
@@ -83,7 +86,13 @@ fn chosen<T>(mut all: Vec<T>, only: Option<&Name>, name: impl Fn(&T) -> &Name) -
 
 fn report(out: Output, verb: &str, teams: &[SavedTeam]) -> Result<()> {
     let line = |team: &SavedTeam| format!("{verb} team {}, with {} journal entries.\n", team.name, team.entries);
-    out.show(&teams, || if teams.is_empty() { "There is no team.".into() } else { teams.iter().map(line).collect() })
+    out.show(&teams, || if teams.is_empty() { "There is no team.".into() } else { teams.iter().map(line).collect() })?;
+    let missing: usize = teams.iter().map(|team| team.missing_objects).sum();
+    ensure!(
+        missing == 0,
+        "the backup is whole but for {missing} objects, which were not in the store that --objects named"
+    );
+    Ok(())
 }
 
 pub async fn back_up(BackupArgs { folder, team, deployment }: BackupArgs, out: Output) -> Result<()> {
@@ -122,8 +131,8 @@ async fn save_team(Stores { bus, store, objects }: &Stores, name: Name, folder: 
     latest.values().try_for_each(|summary| archive.append(summary))?;
     archive.finish()?;
 
-    objects.back_up(&topics, folder).await?;
-    Ok(SavedTeam { name, entries: journal.cursor().seq, kept })
+    let missing_objects = objects.back_up(&topics, folder).await?;
+    Ok(SavedTeam { name, entries: journal.cursor().seq, kept, missing_objects })
 }
 
 pub async fn restore(BackupArgs { folder, team, deployment }: BackupArgs, out: Output) -> Result<()> {
@@ -183,7 +192,7 @@ async fn restore_team(Stores { bus, store, objects }: &Stores, saved: &SavedTeam
     }
     all_written(acks).await?;
 
-    objects.restore(&topics, folder).await?;
+    objects.restore(&topics, folder, saved.missing_objects).await?;
     store.save_position(&topics.kept_position(), Position { next_offset: saved.kept, stored_at: bus::now() }).await?;
 
     let directory = directory_topic(&bus.settings().prefix);

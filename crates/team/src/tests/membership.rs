@@ -78,3 +78,13 @@ fn an_invitation_works_once_until_it_expires_or_is_revoked() {
     );
     assert_eq!(play.team.credential("token").unwrap().member, name("api"));
 }
+
+#[test]
+fn a_team_restored_under_another_prefix_grants_nothing_to_the_originals_users() {
+    let ([original, copy], mut play) =
+        (["live", "copy"].map(|prefix| Topics::new(&name(prefix), &name("shop"))), Play::new());
+    let kafka_user = Some(original.kafka_user(&name("api"), "1"));
+    play.order(Order::Issue(Credential { kafka_user, ..crate::orders::token_for(&name("api"), "0".repeat(64)) }));
+    assert!(!crate::Plan::of_team(&play.team, &original).grants.is_empty());
+    assert!(crate::Plan::of_team(&play.team, &copy).grants.is_empty());
+}
