@@ -1,11 +1,11 @@
 CARGO_TARGET_DIR ?= target
 TARGET := $(abspath $(CARGO_TARGET_DIR))
 VENV := $(TARGET)/venv
-# The recorded sessions and teams that `make bench` and `make team-runs` play.
+# The recorded sessions and teams that `make bench`, `make team-runs` and `make experiment` play.
 DATA ?= ../shared/data
 PACKAGE := sideband-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-linux-$(shell uname -m)
 
-.PHONY: run test lint dashboard multilingual chaos compose-test fuzz bench team-runs install dist dist-test release tools python agents web
+.PHONY: run test lint dashboard multilingual chaos compose-test fuzz bench team-runs experiment torch-test install dist dist-test release tools python agents web
 
 run: tools
 	cargo build --locked --workspace
@@ -13,6 +13,7 @@ run: tools
 
 test: python agents web
 	@scripts/install-tools network
+	@scripts/install-tools sandbox
 	cargo build --locked --workspace
 	cargo test --locked --workspace --no-fail-fast -- --test-threads=3
 	cd tests && "$(VENV)/bin/python" -m pytest --quiet chaos
@@ -64,6 +65,18 @@ bench: python web release
 team-runs: tools
 	cargo build --locked --workspace
 	"$(TARGET)/debug/sideband-bench" team-runs "$(DATA)"
+
+experiment: python release
+	@scripts/install-tools sandbox
+	PYTHONPATH=examples SIDEBAND_BIN="$(TARGET)/release/sideband" "$(VENV)/bin/python" -m reference_team.experiment \
+		--recordings "$(DATA)/team-runs" --out "$(TARGET)/experiment.json" $(ARGS)
+
+# In an environment of its own, since PyTorch takes several gigabytes.
+torch-test:
+	@scripts/install-tools python
+	@test -x "$(TARGET)/torch/bin/pip" || python3 -m venv "$(TARGET)/torch"
+	"$(TARGET)/torch/bin/pip" install --quiet -r tests/models/torch-requirements.txt
+	PYTHONPATH=examples "$(TARGET)/torch/bin/python" -m pytest --quiet -p no:cacheprovider tests/models
 
 install: tools
 	cargo install --locked --path crates/cli
