@@ -1,9 +1,8 @@
 //! How soon a deadlock is named, what a task costs in a small and a large backlog, and whether the router stays small.
 
-use std::{path::PathBuf, time::Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use client::{Client, Pending};
 use harness::{Stack, Team, soon};
 use protocol::{
     Action, AlertChange, AlertStep, ClaimRequest, Draft, Expects, Finish, MarkShown, NewTask, Release, Seq, Step,
@@ -13,6 +12,8 @@ use protocol::{
 use crate::{
     figures::{self, Figures},
     load::percentile,
+    ours::each,
+    usage,
 };
 
 const TEAM: &str = "limits: {commands_per_second: 10000000}\nagents: [lead, {name: api, supervisor: lead}, {name: web, supervisor: lead}]";
@@ -24,12 +25,9 @@ pub struct Options {
     /// Finished commands after which the router's memory is read for the last time
     #[arg(long, default_value_t = 1_000_000)]
     commands: usize,
-    /// Where to write the figures as JSON
-    #[arg(long)]
-    out: Option<PathBuf>,
 }
 
-pub async fn run(Options { commands, out }: Options) -> Result<()> {
+pub async fn run(Options { commands }: Options) -> Result<Figures> {
     let (stack, mut figures) = (Stack::start(&["--without", "router"]), Figures::new());
     let router = stack.serve(&["router"]);
     let mut record = |name: &str, figure| figures::record(&mut figures, name, figure);
@@ -39,7 +37,7 @@ pub async fn run(Options { commands, out }: Options) -> Result<()> {
         while done < commands * quarter / 4 {
             done += work(&team, done).await?;
         }
-        record(&format!("router_mb_after_quarter_{quarter}"), figures::private_megabytes(router.child.id())?);
+        record(&format!("router_mb_after_quarter_{quarter}"), usage::private_megabytes(router.child.id())?);
     }
     record("mixed_commands_per_second", done as f64 / start.elapsed().as_secs_f64());
     record("deadlock_slowest_ms", slowest_deadlock(&stack.team(TEAM)).await?);
@@ -50,7 +48,7 @@ pub async fn run(Options { commands, out }: Options) -> Result<()> {
         open = backlog;
         record(&format!("task_round_median_ms_with_{backlog}_open"), task_round(&team).await?);
     }
-    figures::save(&figures, out)
+    Ok(figures)
 }
 
 fn task(assignee: &str) -> Action {
@@ -59,17 +57,6 @@ fn task(assignee: &str) -> Action {
 
 fn step(step: TaskStep, id: Seq) -> Action {
     Action::ChangeTask(TaskChange::new(step, id))
-}
-
-pub async fn each(client: &Client, actions: impl IntoIterator<Item = Action>) -> Result<Vec<Seq>> {
-    let (pipeline, mut pending, mut ids) = (client.pipeline().await?, Vec::<Pending>::new(), Vec::new());
-    for action in actions {
-        pending.push(pipeline.submit(action).await);
-    }
-    for verdict in pending {
-        ids.push(soon("a verdict", verdict).await?);
-    }
-    Ok(ids)
 }
 
 /// Tasks, claims, asks and alerts, each from start to finish. Gives the number of commands.

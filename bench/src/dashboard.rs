@@ -1,20 +1,18 @@
 //! The dashboard of a large team with a long history: its queries, and the page in a browser.
 
-use std::{path::PathBuf, process::Command, time::Instant};
+use std::{process::Command, time::Instant};
 
 use anyhow::Result;
-use harness::{Run, Stack, Team, eventually};
+use harness::{Run, Stack, Team};
 use protocol::{Action, Draft, Expects, MarkShown, NewTask, StatusUpdate, Verb, api::InboxQuery};
 
 use crate::{
-    coordination::each,
     figures::{self, Figures},
-    load::percentile,
+    load::{percentile, prose},
+    ours::{self, each},
 };
 
 const EACH_LEAD: usize = 20;
-const WORDS: [&str; 12] =
-    ["order", "cursor", "page", "index", "staging", "retry", "schema", "cache", "test", "review", "deploy", "token"];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -25,12 +23,9 @@ pub struct Options {
     /// Keep the stack up afterwards, until Ctrl-C, and print a link to it
     #[arg(long)]
     stay: bool,
-    /// Where to write the figures as JSON
-    #[arg(long)]
-    out: Option<PathBuf>,
 }
 
-pub async fn run(Options { agents, messages, stay, out }: Options) -> Result<()> {
+pub async fn run(Options { agents, messages, stay }: Options) -> Result<Figures> {
     let (stack, mut figures) = (Stack::start(&[]), Figures::new());
     let member = |at: usize| match at % EACH_LEAD {
         0 => format!("  - {{name: agent-{at}, role: Leads a squad}}\n"),
@@ -39,11 +34,8 @@ pub async fn run(Options { agents, messages, stay, out }: Options) -> Result<()>
     let team = stack.team(&format!("agents:\n{}", String::from_iter((0..agents).map(member))));
     fill(&team, agents, messages / agents).await?;
 
-    let (http, token, loaded) = (reqwest::Client::new(), team.token("owner"), Instant::now());
-    let get = async |path: &str| {
-        http.get(stack.url() + path).bearer_auth(&token).send().await?.error_for_status()?.bytes().await
-    };
-    eventually("the index", async || get("/v1/trail").await.ok()).await;
+    let loaded = Instant::now();
+    ours::settle_trail(&team).await;
     figures::record(&mut figures, "index_ready_after_load_ms", loaded.elapsed().as_secs_f64() * 1e3);
     for (name, path, runs) in [
         ("overview", "/v1/overview".into(), 21),
@@ -60,7 +52,7 @@ pub async fn run(Options { agents, messages, stay, out }: Options) -> Result<()>
         let mut times = Vec::new();
         for _ in 0..runs {
             let start = Instant::now();
-            get(&path).await?;
+            ours::get(&team, "owner", &path).await?;
             times.push(start.elapsed().as_secs_f64() * 1e3);
         }
         figures::record(&mut figures, format!("query_{name}_ms"), percentile(&mut times, 50));
@@ -72,18 +64,16 @@ pub async fn run(Options { agents, messages, stay, out }: Options) -> Result<()>
     let in_browser: Figures =
         serde_json::from_str(&npm.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../dashboard")).ok())?;
     in_browser.into_iter().for_each(|(name, figure)| figures::record(&mut figures, name, figure));
-    figures::save(&figures, out)?;
     if stay {
         print!("{}", link());
         tokio::signal::ctrl_c().await?;
     }
-    Ok(())
+    Ok(figures)
 }
 
 /// Gives every agent a status and `count` messages of its own, with their receipts, and every worker a task.
 async fn fill(team: &Team<'_>, agents: usize, count: usize) -> Result<()> {
-    let text =
-        |seed: usize| Vec::from_iter((0..10 + seed % 120).map(|at| WORDS[(seed + at * at) % WORDS.len()])).join(" ");
+    let text = |seed: usize| prose(seed, 60 + seed % 120 * 6);
     let clients = Vec::from_iter((0..agents).map(|at| team.client(&format!("agent-{at}"))));
     for (at, client) in clients.iter().enumerate() {
         let (lead, squad) = (at - at % EACH_LEAD, EACH_LEAD.min(agents - (at - at % EACH_LEAD)));

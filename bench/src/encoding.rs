@@ -1,15 +1,15 @@
 //! The model by itself on each device, beside fastembed.
 
-use std::{path::PathBuf, process::Command, time::Instant};
+use std::{path::PathBuf, time::Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use encoder::{Device, Model, Role};
-use harness::Run;
 
 use crate::{
-    figures::{self, Figures, record},
+    figures::{Figures, ratio, record},
     load::percentile,
     locomo,
+    peers::Peers,
 };
 
 #[derive(clap::Args)]
@@ -25,21 +25,16 @@ pub struct Options {
     /// ONNX Runtime's shared library [default: the one that `up` fetches]
     #[arg(long)]
     onnx_runtime: Option<PathBuf>,
-    /// A Python that has fastembed
-    #[arg(long)]
-    peer: Option<PathBuf>,
-    /// Where to write the figures as JSON
-    #[arg(long)]
-    out: Option<PathBuf>,
 }
 
-pub async fn run(Options { data, device, model, onnx_runtime, peer, out }: Options) -> Result<()> {
+pub async fn run(Options { data, device, model, onnx_runtime }: Options, peers: &Peers) -> Result<Figures> {
     let folder = if let Some(folder) = model { folder } else { stack::Cache::new(None)?.model().await? };
     let library =
         if let Some(library) = onnx_runtime { library } else { stack::Cache::new(None)?.onnx_runtime().await? };
     let (conversations, mut figures, mut first) = (locomo::read(&data)?, Figures::new(), None);
     let texts = Vec::from_iter(conversations.iter().flat_map(|it| &it.turns).map(|turn| turn.text.clone()));
     let items = || Vec::from_iter(texts.iter().map(|text| vec![text.clone()]));
+    let first_device = device[0];
     for device in device {
         let model = Model::load(&folder, &library, &encoder::Options { device, ..Default::default() }).await?;
         println!("{device} runs on {}", model.device);
@@ -60,17 +55,15 @@ pub async fn run(Options { data, device, model, onnx_runtime, peer, out }: Optio
         let least = pairs.map(|(a, b)| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>()).fold(1.0, f32::min);
         record(&mut figures, format!("{device}_least_cosine_to_first_percent"), f64::from(least) * 100.0);
     }
-    if let Some(python) = peer {
-        let output = Command::new(python)
-            .arg("-c")
-            .arg(include_str!("../peers/fastembed_rate.py"))
-            .fed(&serde_json::to_vec(&texts)?);
-        let rate = String::from_utf8_lossy(&output.stdout).trim().parse();
-        record(
+    if peers.are_given() {
+        let rate = peers.python(include_str!("../peers/fastembed_rate.py"), &texts)?;
+        record(&mut figures, "fastembed_texts_per_second", rate);
+        ratio(
             &mut figures,
+            "encoder_vs_fastembed",
+            &format!("{first_device}_texts_per_second"),
             "fastembed_texts_per_second",
-            rate.with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?,
         );
     }
-    figures::save(&figures, out)
+    Ok(figures)
 }

@@ -1,11 +1,23 @@
-use std::{collections::BTreeMap, fs, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fs::{self, File},
+    path::Path,
+};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+
+use crate::load::percentile;
 
 pub type Figures = BTreeMap<String, f64>;
 
-pub fn save(figures: &Figures, file: Option<PathBuf>) -> Result<()> {
-    file.map_or(Ok(()), |file| Ok(fs::write(file, serde_json::to_string_pretty(figures)? + "\n")?))
+/// Adds to those that the file has. Benchmarks that run at the same time take turns.
+pub fn save(figures: Figures, path: &Path) -> Result<()> {
+    let turn = File::options().create(true).append(true).open(path)?;
+    turn.lock()?;
+    let before = fs::read(path)?;
+    let mut all = if before.is_empty() { Figures::new() } else { serde_json::from_slice(&before)? };
+    all.extend(figures);
+    Ok(fs::write(path, serde_json::to_string_pretty(&all)? + "\n")?)
 }
 
 /// Prints a figure as it is taken.
@@ -15,10 +27,15 @@ pub fn record(figures: &mut Figures, name: impl Into<String>, figure: f64) {
     figures.insert(name, figure);
 }
 
-/// A process's memory, without the files that it maps.
-pub fn private_megabytes(pid: u32) -> Result<f64> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let kilobytes =
-        status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
-    Ok(kilobytes.context("no RssAnon")? / 1024.0)
+/// Records the median and the p99 of times in milliseconds.
+pub fn record_times(figures: &mut Figures, name: &str, mut times: Vec<f64>) {
+    record(figures, format!("{name}_median_ms"), percentile(&mut times, 50));
+    record(figures, format!("{name}_p99_ms"), percentile(&mut times, 99));
+}
+
+/// Records one figure divided by another, if both were taken.
+pub fn ratio(figures: &mut Figures, name: impl Into<String>, ours: &str, theirs: &str) {
+    if let Some(ratio) = figures.get(ours).zip(figures.get(theirs)).map(|(ours, theirs)| ours / theirs) {
+        record(figures, name, ratio);
+    }
 }

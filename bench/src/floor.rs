@@ -18,16 +18,17 @@ use anyhow::{Result, anyhow};
 use harness::{Process, Stack};
 use rdkafka::{
     ClientConfig, Message, Offset, TopicPartitionList,
+    admin::{AdminClient, AdminOptions, AlterConfig, ResourceSpecifier},
     consumer::{BaseConsumer, Consumer},
     producer::{BaseRecord, DefaultProducerContext, ThreadedProducer},
 };
 use team::{Access, Grant, Resource, Retention, TopicPlan};
 
-use crate::load::{Arrivals, MEMBERS, Sender};
+use crate::load::{Arrivals, Load, MEMBERS};
 
 type Producer = ThreadedProducer<DefaultProducerContext>;
 
-const JOURNAL: &str = "floor.journal";
+pub const JOURNAL: &str = "floor.journal";
 const AGENT: &str = "floor-agent";
 
 fn outbox(member: usize) -> String {
@@ -118,8 +119,8 @@ impl Drop for Running {
 }
 
 /// With two hops one client stands for the gateway. With three, each member has its own, under ACLs.
-pub async fn connect(stack: &Stack, three_hops: bool, arrivals: &Arc<Arrivals>) -> Result<Sender<'static>> {
-    let file = stack.setting("kafka_config");
+pub async fn connect(stack: &Stack, three_hops: bool, count: usize) -> Result<Load> {
+    let (file, arrivals) = (stack.setting("kafka_config"), Arrivals::for_messages(count));
     let mut relay = Command::new(env::current_exe()?);
     let relay = Process::spawn(relay.args(["relay", &file]).args(three_hops.then_some("--copy-to-inboxes")));
     relay.says("relaying").await;
@@ -142,13 +143,29 @@ pub async fn connect(stack: &Stack, three_hops: bool, arrivals: &Arc<Arrivals>) 
             }
         });
     }
-    Ok(Box::new(move |from, text| {
-        let _ = &running;
+    let send = move |turn: usize, text: String| {
+        let (_running, from) = (&running, turn % MEMBERS);
         produce(
             &producers[from % producers.len()],
             &outbox(from),
             inbox((from + 1) % MEMBERS).as_bytes(),
             text.as_bytes(),
         )
-    }))
+    };
+    Ok(Load::new(Box::new(send), arrivals))
+}
+
+/// Turns the flush after every write on or off, for topics that were made as journals.
+pub async fn set_flushing(stack: &Stack, journals: &[String], flushes: bool) -> Result<()> {
+    let admin: AdminClient<_> = config(stack.setting("kafka_config").as_ref())?.create()?;
+    let settings = if flushes { Retention::Journal } else { Retention::Forever }.settings();
+    let change = |topic| {
+        let bare = AlterConfig::new(ResourceSpecifier::Topic(topic));
+        settings.iter().fold(bare, |change, (key, value)| change.set(key, value))
+    };
+    let changes = Vec::from_iter(journals.iter().map(String::as_str).map(change));
+    for outcome in admin.alter_configs(&changes, &AdminOptions::new()).await? {
+        outcome.map_err(|(topic, code)| anyhow!("cannot change {topic:?}: {code}"))?;
+    }
+    Ok(())
 }

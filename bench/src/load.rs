@@ -10,15 +10,17 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
+use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 pub const MEMBERS: usize = 10;
-pub const MESSAGE_BYTES: usize = 512;
+const MESSAGE_BYTES: usize = 512;
+pub const WARM_UP: usize = 2000;
 /// Messages sent and not yet received, when measuring throughput.
 const WINDOW: usize = 20_000;
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// Sends a text from the member with this index to the next, without waiting for it to arrive.
-pub type Sender<'a> = Box<dyn FnMut(usize, String) -> Result<()> + 'a>;
+/// Sends a text from the member whose turn it is to the next, without waiting for it to arrive.
+type Sender = Box<dyn FnMut(usize, String) -> Result<()> + Send>;
 
 /// When each message of a run arrived. A message's text starts with its number.
 pub struct Arrivals {
@@ -29,8 +31,9 @@ pub struct Arrivals {
 }
 
 impl Arrivals {
+    /// For a warm-up, and this many more.
     pub fn for_messages(count: usize) -> Arc<Self> {
-        let nanoseconds = (0..count).map(|_| AtomicU64::new(0)).collect();
+        let nanoseconds = (0..WARM_UP + count).map(|_| AtomicU64::new(0)).collect();
         Arc::new(Self { epoch: Instant::now(), nanoseconds, count: 0.into(), repeats: 0.into() })
     }
 
@@ -51,17 +54,29 @@ impl Arrivals {
     }
 }
 
-pub struct Load<'a> {
-    pub send: Sender<'a>,
-    pub arrivals: Arc<Arrivals>,
+pub struct Load {
+    send: Sender,
+    arrivals: Arc<Arrivals>,
+    texts: Vec<String>,
     pub sent: usize,
 }
 
-impl Load<'_> {
+impl Load {
+    pub fn new(send: Sender, arrivals: Arc<Arrivals>) -> Self {
+        Self { send, arrivals, texts: texts(), sent: 0 }
+    }
+
+    /// Lets clients connect, and Java compile the paths that a measurement will take.
+    pub fn warm_up(&mut self) -> Result<()> {
+        // The last flood is still being written out, which would stall the journal's flushes.
+        nix::unistd::sync();
+        self.paced(WARM_UP, 1000).map(drop)
+    }
+
     fn send_next(&mut self) -> Result<()> {
-        let text = format!("{:010}{}", self.sent, "x".repeat(MESSAGE_BYTES - 10));
+        let text = format!("{:010}{}", self.sent, self.texts[self.sent % self.texts.len()]);
         self.sent += 1;
-        (self.send)(self.sent % MEMBERS, text)
+        (self.send)(self.sent, text)
     }
 
     /// Sends at a fixed rate. Each latency, in milliseconds, runs from the intended time, so that a stall counts.
@@ -92,4 +107,22 @@ impl Load<'_> {
 pub fn percentile(samples: &mut [f64], percent: usize) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[(samples.len() * percent / 100).min(samples.len() - 1)]
+}
+
+/// What follows each message's number.
+pub fn texts() -> Vec<String> {
+    (0..101).map(|seed| format!(" {}", prose(seed, MESSAGE_BYTES - 11))).collect()
+}
+
+/// Words in no order, as a message between engineers might have them.
+pub fn prose(seed: usize, bytes: usize) -> String {
+    const WORDS: &str = "The order cursor page index on staging will retry when a schema changes, so cache it. Test and \
+        review src/orders.rs before we deploy; its token lasts 30 minutes (see #412) but I have not seen that yet";
+    let (words, mut random) = (Vec::from_iter(WORDS.split(' ')), StdRng::seed_from_u64(seed as u64));
+    let mut text = String::new();
+    while text.len() < bytes {
+        text.extend([words[random.random_range(0..words.len())], " "]);
+    }
+    text.truncate(bytes);
+    text
 }

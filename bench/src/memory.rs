@@ -1,10 +1,9 @@
 //! What memory finds, what it reuses, and how quick it and the object store are at size.
 
 use std::{
-    fs,
     os::unix::fs::symlink,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::Instant,
 };
 
 use anyhow::{Result, ensure};
@@ -13,10 +12,9 @@ use harness::{Run, Stack};
 use protocol::{Draft, Mode, Reuse, Unit, Verb};
 
 use crate::{
-    figures::{self, Figures, record},
-    load::percentile,
+    figures::{Figures, record, record_times},
     locomo::{self, Conversation},
-    reuse,
+    reuse, usage,
 };
 
 const SAMPLES: usize = 500;
@@ -40,12 +38,9 @@ pub struct Options {
     /// The size at which searches are timed, after a tenth of it
     #[arg(long, default_value_t = 100_000)]
     units: usize,
-    /// Where to write the figures as JSON
-    #[arg(long)]
-    out: Option<PathBuf>,
 }
 
-pub async fn run(Options { data, only, units, out }: Options) -> Result<()> {
+pub async fn run(Options { data, only, units }: Options) -> Result<Figures> {
     let (conversations, mut figures) = (locomo::read(&data)?, Figures::new());
     for part in Part::value_variants().iter().filter(|part| only.is_empty() || only.contains(part)) {
         match part {
@@ -58,7 +53,7 @@ pub async fn run(Options { data, only, units, out }: Options) -> Result<()> {
             Part::Objects => objects(&mut figures).await?,
         }
     }
-    figures::save(&figures, out)
+    Ok(figures)
 }
 
 async fn recall(
@@ -135,7 +130,7 @@ async fn at_size(data: &Path, conversations: &[Conversation], units: usize, figu
             Ok(client.recall(&query(number, "a"), 10).await.map(drop)?)
         })
         .await?;
-        until_quiet(stack.pid("sideband")).await?;
+        usage::until_quiet(stack.pid("sideband") as u32).await?;
         time(figures, format!("recall_at_{size}"), async |number| {
             Ok(client.recall(&query(number, "b"), 10).await.map(drop)?)
         })
@@ -157,7 +152,7 @@ async fn at_size(data: &Path, conversations: &[Conversation], units: usize, figu
             Ok(())
         })
         .await?;
-        record(figures, format!("services_mb_at_{size}"), figures::private_megabytes(stack.pid("sideband") as u32)?);
+        record(figures, format!("services_mb_at_{size}"), usage::private_megabytes(stack.pid("sideband") as u32)?);
     }
     Ok(())
 }
@@ -169,30 +164,8 @@ async fn time(figures: &mut Figures, name: String, step: impl AsyncFn(usize) -> 
         step(number).await?;
         times.push(start.elapsed().as_secs_f64() * 1e3);
     }
-    record(figures, format!("{name}_median_ms"), percentile(&mut times, 50));
-    record(figures, format!("{name}_p99_ms"), percentile(&mut times, 99));
+    record_times(figures, &name, times);
     Ok(())
-}
-
-/// Waits until a process uses under a tenth of a core, as when its index is optimized.
-async fn until_quiet(pid: i32) -> Result<()> {
-    let ticks = || {
-        anyhow::Ok(
-            fs::read_to_string(format!("/proc/{pid}/stat"))?
-                .split(' ')
-                .skip(13)
-                .take(2)
-                .flat_map(str::parse::<u64>)
-                .sum::<u64>(),
-        )
-    };
-    loop {
-        let before = ticks()?;
-        tokio::time::sleep(Duration::from_secs(3)).await;
-        if ticks()? - before < 30 {
-            return Ok(());
-        }
-    }
 }
 
 async fn objects(figures: &mut Figures) -> Result<()> {
@@ -215,7 +188,7 @@ async fn objects(figures: &mut Figures) -> Result<()> {
         record(
             figures,
             format!("services_mb_after_{megabytes}_mb"),
-            figures::private_megabytes(stack.pid("sideband") as u32)?,
+            usage::private_megabytes(stack.pid("sideband") as u32)?,
         );
     }
     Ok(())

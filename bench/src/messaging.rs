@@ -1,22 +1,43 @@
-//! Send to receive, through Sideband and through the floor, in turns on one broker.
+//! Send to receive, through Sideband, the floor and Calfkit, in turns on one broker.
 
-use std::{collections::BTreeMap, path::PathBuf, time::Instant};
+use std::{collections::BTreeMap, time::Instant};
 
 use anyhow::Result;
 use bus::Bus;
+use clap::ValueEnum;
+use futures::future::OptionFuture;
 use harness::{Run, Stack, Team, soon};
 use protocol::{Draft, Verb};
+use serde::Deserialize;
+use serde_json::json;
+use team::{Retention, TopicPlan};
 use tokio::task::block_in_place;
 
 use crate::{
+    figures::{Figures, ratio, record, record_times},
     floor,
-    load::{Arrivals, Load, MEMBERS, percentile},
+    load::{self, MEMBERS, percentile},
     ours,
+    peers::Peers,
+    usage,
 };
 
 const RATE: u32 = 100;
-/// Lets clients connect and Java compile the paths that the measurement will take.
-const WARM_UP: (usize, u32) = (4000, 1000);
+/// Calfkit's messages, and the answers that it never sends.
+const CALFKIT_TOPICS: [&str; 2] = ["calfkit.messages", "calfkit.answers"];
+
+/// Each with our figure and theirs.
+const RATIOS: [(&str, &str, &str); 9] = [
+    ("latency_vs_calfkit", "gateway_median_ms", "calfkit_median_ms"),
+    ("latency_vs_floor", "gateway_median_ms", "floor_two_hops_median_ms"),
+    ("p99_vs_floor", "gateway_p99_ms", "floor_two_hops_p99_ms"),
+    ("throughput_vs_floor", "gateway_per_second", "floor_three_hops_per_second"),
+    ("direct_latency_vs_calfkit", "direct_median_ms", "calfkit_median_ms"),
+    ("direct_latency_vs_floor", "direct_median_ms", "floor_three_hops_median_ms"),
+    ("direct_p99_vs_floor", "direct_p99_ms", "floor_three_hops_p99_ms"),
+    ("direct_throughput_vs_floor", "direct_per_second", "floor_three_hops_per_second"),
+    ("python_throughput_vs_calfkit", "python_per_second", "calfkit_per_second"),
+];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -24,118 +45,165 @@ pub struct Options {
     #[arg(long, default_value_t = 3)]
     rounds: usize,
     /// Seconds at 100 messages a second, in each turn
-    #[arg(long, default_value_t = 8)]
+    #[arg(long, default_value_t = 6)]
     seconds: usize,
-    /// Messages sent at full speed, in each turn
-    #[arg(long, default_value_t = 150_000)]
+    /// Messages sent at full speed in each turn; Python sends a third of them, and Calfkit a fiftieth
+    #[arg(long, default_value_t = 200_000)]
     flood: usize,
-    /// Where to write the figures as JSON
+    /// Run only these
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Path>,
+    /// Leave out the turns in which no journal is flushed
     #[arg(long)]
-    out: Option<PathBuf>,
+    only_flushed: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[value(rename_all = "snake_case")]
 enum Path {
     Gateway,
-    TwoHopFloor,
+    FloorTwoHops,
     Direct,
-    ThreeHopFloor,
+    FloorThreeHops,
+    Python,
+    Calfkit,
 }
 
-const PATHS: [(Path, &str); 4] = [
-    (Path::Gateway, "gateway"),
-    (Path::TwoHopFloor, "floor_two_hops"),
-    (Path::Direct, "direct"),
-    (Path::ThreeHopFloor, "floor_three_hops"),
-];
-
-#[derive(Default)]
-struct Samples {
+#[derive(Deserialize)]
+struct Turn {
     latencies: Vec<f64>,
-    rates: Vec<f64>,
+    per_second: f64,
+    /// The microseconds of processor time that the services and the broker took for each message of the flood.
+    costs: Option<[f64; 2]>,
 }
 
-pub async fn run(options: Options) -> Result<()> {
+struct Bench<'a> {
+    options: &'a Options,
+    peers: &'a Peers,
+    stack: &'a Stack,
+    bus: Bus,
+    /// For the gateway, Kafka and Python, since a path reads only its own messages.
+    teams: [Team<'a>; 3],
+}
+
+pub async fn run(options: Options, peers: &Peers) -> Result<Figures> {
     let stack = Stack::start(&[]);
-    let bus = stack.bus().await;
+    let teams = [(); 3].map(|()| stack.team(&ours::team_file(MEMBERS)));
+    let bench = Bench { options: &options, peers, stack: &stack, bus: stack.bus().await, teams };
     floor::create_topics(&stack).await?;
-    // Each path has a team of its own, since a path reads only its own messages.
-    let teams = [stack.team(&ours::team_file(MEMBERS)), stack.team(&ours::team_file(MEMBERS))];
-    let mut samples: BTreeMap<Path, Samples> = BTreeMap::new();
-    let mut totals = [0, 0];
+    let calfkits = CALFKIT_TOPICS.map(|name| TopicPlan { name: name.into(), retention: Retention::Journal });
+    bench.bus.create_topics(&calfkits).await?;
+    let journals = bench.teams.iter().map(|team| team.topics.journal());
+    let journals = Vec::from_iter(journals.chain([floor::JOURNAL, CALFKIT_TOPICS[0]].map(String::from)));
+
     // Unmeasured, so that the first path does not pay for Java compiling the broker.
-    turn(Path::ThreeHopFloor, &teams[0], &mut 0, &bus, &options).await?;
+    bench.turn(Path::FloorThreeHops).await?;
+    let prefixes = if options.only_flushed { &[""][..] } else { &["", "unflushed_"] };
+    let mut turns: BTreeMap<String, Vec<Turn>> = BTreeMap::new();
     for round in 1..=options.rounds {
-        for (path, name) in PATHS {
-            let index = usize::from(path == Path::Direct);
-            let (latencies, rate) = turn(path, &teams[index], &mut totals[index], &bus, &options).await?;
-            let median = percentile(&mut latencies.clone(), 50);
-            eprintln!("round {round} of {}: {name}: {median:.2} ms, {rate:.0}/s", options.rounds);
-            let samples = samples.entry(path).or_default();
-            samples.latencies.extend(latencies);
-            samples.rates.push(rate);
+        for prefix in prefixes {
+            floor::set_flushing(&stack, &journals, prefix.is_empty()).await?;
+            for path in
+                Path::value_variants().iter().filter(|path| options.only.is_empty() || options.only.contains(path))
+            {
+                let name = format!("{prefix}{}", path.to_possible_value().expect("none is skipped").get_name());
+                let mut turn = bench.turn(*path).await?;
+                let median = percentile(&mut turn.latencies, 50);
+                eprintln!("round {round} of {}: {name}: {median:.2} ms, {:.0}/s", options.rounds, turn.per_second);
+                turns.entry(name).or_default().push(turn);
+            }
         }
     }
 
-    let mut figures = BTreeMap::new();
-    println!("{:<18}{:>11}{:>9}{:>12}", "", "median ms", "p99 ms", "messages/s");
-    for (path, name) in PATHS {
-        let Samples { latencies, rates } = samples.entry(path).or_default();
-        let (median, p99, rate) = (percentile(latencies, 50), percentile(latencies, 99), percentile(rates, 50));
-        println!("{name:<18}{median:>11.2}{p99:>9.2}{rate:>12.0}");
-        figures.extend(
-            [("median_ms", median), ("p99_ms", p99), ("per_second", rate)]
-                .map(|(measure, figure)| (format!("{name}_{measure}"), figure)),
-        );
+    let mut figures = Figures::new();
+    turns.iter().for_each(|(name, turns)| sum_up(&mut figures, name, turns));
+    for prefix in prefixes {
+        for (name, ours, theirs) in RATIOS {
+            ratio(&mut figures, format!("{prefix}{name}"), &format!("{prefix}{ours}"), &format!("{prefix}{theirs}"));
+        }
     }
-    let ratio = |ours: &str, floor: &str| figures[ours] / figures[floor];
-    let derived = [
-        ("latency_vs_floor", ratio("gateway_median_ms", "floor_two_hops_median_ms")),
-        ("direct_latency_vs_floor", ratio("direct_median_ms", "floor_three_hops_median_ms")),
-        ("throughput_vs_floor", ratio("gateway_per_second", "floor_three_hops_per_second")),
-        ("direct_throughput_vs_floor", ratio("direct_per_second", "floor_three_hops_per_second")),
-        ("new_member_slowest_ms", slowest_new_member(&teams[0]).await?),
-    ];
-    for (name, figure) in derived {
-        println!("{name}: {figure:.2}");
-        figures.insert(name.into(), figure);
-    }
-    crate::figures::save(&figures, options.out)
+    floor::set_flushing(&stack, &journals, true).await?;
+    record(&mut figures, "new_member_slowest_ms", slowest_new_member(&bench.teams[0]).await?);
+    Ok(figures)
 }
 
-/// One path's latencies and its rate. `total` counts what the team has sent in all turns.
-async fn turn(path: Path, team: &Team<'_>, total: &mut usize, bus: &Bus, options: &Options) -> Result<(Vec<f64>, f64)> {
-    let paced = options.seconds * RATE as usize;
-    let arrivals = Arrivals::for_messages(WARM_UP.0 + paced + options.flood);
-    let send = match path {
-        Path::Gateway => ours::gateway(team, &arrivals).await?,
-        Path::Direct => ours::direct(team, bus, &arrivals).await?,
-        Path::TwoHopFloor | Path::ThreeHopFloor => {
-            floor::connect(team.stack, path == Path::ThreeHopFloor, &arrivals).await?
+fn sum_up(figures: &mut Figures, name: &str, turns: &[Turn]) {
+    record_times(figures, name, turns.iter().flat_map(|turn| turn.latencies.clone()).collect());
+    let mut median = |measure: &str, of: &dyn Fn(&Turn) -> Option<f64>| {
+        if let Some(mut values) = turns.iter().map(of).collect::<Option<Vec<_>>>() {
+            record(figures, format!("{name}_{measure}"), percentile(&mut values, 50));
         }
     };
-    let mut load = Load { send, arrivals, sent: 0 };
-    // The last turn's flood is still being written out, which would stall this turn's flushes.
-    std::process::Command::new("sync").ok();
-    let latencies = block_in_place(|| load.paced(WARM_UP.0, WARM_UP.1).and_then(|_| load.paced(paced, RATE)))?;
-    let start = Instant::now();
-    block_in_place(|| load.flood(options.flood))?;
-    if matches!(path, Path::Gateway | Path::Direct) {
-        *total += load.sent;
-        soon("the copies", ours::all_copied(bus, team, *total)).await?;
+    median("per_second", &|turn| Some(turn.per_second));
+    median("services_us_a_message", &|turn| turn.costs.map(|[services, _]| services));
+    median("broker_us_a_message", &|turn| turn.costs.map(|[_, broker]| broker));
+}
+
+impl Bench<'_> {
+    async fn turn(&self, path: Path) -> Result<Turn> {
+        let (paced, flood) = (self.options.seconds * RATE as usize, self.options.flood);
+        let services = self.stack.pid("sideband") as u32;
+        let [for_gateway, for_kafka, _] = &self.teams;
+        let (mut load, team) = match path {
+            Path::Gateway => {
+                (ours::gateway(&ours::clients(for_gateway, MEMBERS).await?, paced + flood).await?, Some(for_gateway))
+            }
+            Path::Direct => (ours::direct(for_kafka, &self.bus, paced + flood).await?, Some(for_kafka)),
+            Path::FloorTwoHops | Path::FloorThreeHops => {
+                (floor::connect(self.stack, path == Path::FloorThreeHops, paced + flood).await?, None)
+            }
+            Path::Python | Path::Calfkit => return self.python_turn(path, paced).await,
+        };
+        let copied_before = if let Some(team) = team { ours::copies(&self.bus, team).await? } else { [0; 2] };
+        let latencies = block_in_place(|| load.warm_up().and_then(|()| load.paced(paced, RATE)))?;
+        let spent = || anyhow::Ok([usage::cpu_seconds(services)?, usage::cpu_seconds(self.stack.pid("kafka") as u32)?]);
+        let (before, start) = (spent()?, Instant::now());
+        block_in_place(|| load.flood(flood))?;
+        if let Some(team) = team {
+            soon(
+                "the copies",
+                ours::until_copied(&self.bus, team, copied_before.map(|count| count + load.sent as i64)),
+            )
+            .await?;
+        }
+        let (per_second, after) = (flood as f64 / start.elapsed().as_secs_f64(), spent()?);
+        let costs = team.map(|_| [0, 1].map(|index| (after[index] - before[index]) * 1e6 / flood as f64));
+        // No other path is to pay for this one's.
+        OptionFuture::from(team.map(ours::settle_trail)).await;
+        Ok(Turn { latencies, per_second, costs })
     }
-    Ok((latencies, options.flood as f64 / start.elapsed().as_secs_f64()))
+
+    async fn python_turn(&self, path: Path, paced: usize) -> Result<Turn> {
+        let team = &self.teams[2];
+        let (flood, access) = if path == Path::Calfkit {
+            (
+                self.options.flood / 50,
+                json!({ "calfkit": { "kafka": self.stack.bus_settings().kafka, "topics": CALFKIT_TOPICS } }),
+            )
+        } else {
+            let tokens = [0, 1].map(|index| team.token(&ours::member(index)));
+            (
+                self.options.flood / 3,
+                json!({ "sideband": { "url": self.stack.url(), "tokens": tokens, "to": ours::member(1) } }),
+            )
+        };
+        nix::unistd::sync();
+        let job = json!({ "system": access, "paced": paced, "rate": RATE, "flood": flood, "texts": load::texts() });
+        let turn = self.peers.python(include_str!("../peers/messaging.py"), &job)?;
+        ours::settle_trail(team).await;
+        Ok(turn)
+    }
 }
 
 /// From starting `team apply` with one more member until that member has sent a message and received one.
 async fn slowest_new_member(team: &Team<'_>) -> Result<f64> {
     let (veteran, mut slowest) = (team.client(&ours::member(0)), 0f64);
     for index in MEMBERS..MEMBERS + 10 {
-        let (start, name) = (Instant::now(), format!("agent-{index}"));
+        let (start, name) = (Instant::now(), ours::member(index));
         team.apply(&ours::team_file(index + 1)).ok();
         let newcomer = team.client(&name);
         newcomer.send(&Draft::new(Verb::Report, "hello")).await?;
-        veteran.send(&Draft::new(Verb::Tell, "welcome").to(name)).await?;
+        veteran.send(&Draft::new(Verb::Tell, "welcome").to(&*name)).await?;
         newcomer.subscribe(0).await?.next().await?;
         slowest = slowest.max(start.elapsed().as_secs_f64() * 1e3);
     }

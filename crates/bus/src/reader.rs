@@ -24,6 +24,10 @@ use crate::{
 
 /// Each fetch lists every topic of its consumer, so one consumer for hundreds is many times slower.
 const TOPICS_PER_CONSUMER: usize = 32;
+/// How long a fetch waits for a record. A topic added to a running consumer waits as long for its first fetch.
+const FETCH_MS: &str = "300";
+/// For a consumer of one topic, whose empty fetches are most of what an idle team costs.
+const LONG_FETCH_MS: &str = "1000";
 const BATCH_RECORDS: usize = 512;
 const BATCH_BYTES: usize = 1 << 20;
 
@@ -153,13 +157,15 @@ impl<T: Record> Reader<T> {
 
     /// Starts on each topic at the given offset.
     pub fn add(&mut self, starts: impl IntoIterator<Item = (String, i64)>) -> Result<()> {
+        let starts = Vec::from_iter(starts);
+        let is_alone = self.lanes.is_none() && starts.len() == 1;
         let mut starts = starts.into_iter().peekable();
         while starts.peek().is_some() {
             let held = self.topics.len() % TOPICS_PER_CONSUMER;
             let consumer = match &self.newest {
                 Some(consumer) if held > 0 => consumer.clone(),
                 _ => {
-                    let consumer = self.open()?;
+                    let consumer = self.open(if is_alone { LONG_FETCH_MS } else { FETCH_MS })?;
                     self.newest.insert(consumer).clone()
                 }
             };
@@ -204,7 +210,7 @@ impl<T: Record> Reader<T> {
     }
 
     fn change_lane(&mut self, Move { topic, offset, to_busy }: Move) -> Result<()> {
-        let busy = self.busy.clone().map_or_else(|| self.open(), Ok)?;
+        let busy = self.busy.clone().map_or_else(|| self.open(FETCH_MS), Ok)?;
         let (busy, usual) = (&*self.busy.insert(busy), &self.topics[&topic]);
         let ((from, to), mut assignment) =
             (if to_busy { (usual, busy) } else { (busy, usual) }, TopicPartitionList::new());
@@ -213,14 +219,13 @@ impl<T: Record> Reader<T> {
         Ok(to.incremental_assign(&assignment)?)
     }
 
-    fn open(&mut self) -> Result<SharedConsumer> {
+    fn open(&mut self, fetch_ms: &str) -> Result<SharedConsumer> {
         let settings = &self.bus.settings;
         let group = services_group(&settings.prefix);
         let tuning = [
             // librdkafka wants a group even to assign.
             ("group.id", &*group),
-            // A topic added to a running consumer waits this long for its first fetch.
-            ("fetch.wait.max.ms", "300"),
+            ("fetch.wait.max.ms", fetch_ms),
             // A short queue bounds how long one topic's backlog holds up the others; the pause when it fills must match.
             ("queued.min.messages", "10000"),
             ("queued.max.messages.kbytes", "16384"),

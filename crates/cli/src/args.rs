@@ -42,7 +42,9 @@ pub struct Cli {
     pub command: Command,
 }
 
+// Deferred, since building every command's arguments would take half of a hook's time.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     #[cfg(feature = "server")]
     #[command(flatten)]
@@ -229,6 +231,7 @@ pub enum Command {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum TeamCommand {
     /// Make the team match a file, retiring members that it no longer lists
     Apply {

@@ -27,7 +27,7 @@ pub struct Dir {
     pub dir: Option<PathBuf>,
 }
 
-/// For what a member can read of its own team, and an admin of any.
+// For what a member can read of its own team, and an admin of any.
 #[derive(Args)]
 pub struct Scope {
     #[command(flatten)]

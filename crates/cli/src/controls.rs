@@ -16,6 +16,7 @@ use crate::{
 };
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum AlertCommand {
     /// State a fact that needs attention
     Raise(AlertArgs),
@@ -52,6 +53,7 @@ impl ListArgs {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum CapabilityCommand {
     /// Announce something that I can do
     Add {

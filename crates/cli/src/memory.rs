@@ -106,6 +106,7 @@ pub struct ReuseArgs {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum MemoryCommand {
     /// Show all of one memory
     Show { id: UnitId },

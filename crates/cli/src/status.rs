@@ -16,7 +16,7 @@ use crate::{
     output::{self, Output},
 };
 
-/// An option left out keeps its field; an empty one clears it.
+// An option left out keeps its field; an empty one clears it.
 #[derive(Args)]
 pub struct StatusArgs {
     /// What I am working towards

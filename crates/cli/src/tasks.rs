@@ -21,6 +21,7 @@ use crate::{
 const SHOWN_CHARS: usize = 64 << 10;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum TaskCommand {
     /// Add a task for a member below me, for a capability, or for my pool
     Add(AddArgs),

@@ -4,6 +4,8 @@
 //! The rules are those of gitleaks, and a few of our own for commands and prose. Each is compiled only once a text has
 //! one of its keywords, so that a short-lived hook pays for two or three.
 
+mod pairs;
+
 use std::{
     ops::Range,
     sync::{LazyLock, OnceLock},
@@ -11,6 +13,8 @@ use std::{
 
 use protocol::{Step, api::MaskRule as Rule};
 use regex::bytes::{Regex, RegexBuilder};
+
+use crate::pairs::Pairs;
 
 const MASK: &str = "[masked]";
 /// A status is made from the start of each text, so the rest need not travel.
@@ -125,8 +129,9 @@ pub fn text(text: &str) -> String {
 
 fn find(text: &str) -> Vec<Range<usize>> {
     let (lowercase, mut secrets) = (text.to_ascii_lowercase(), Vec::new());
+    let pairs = Pairs::of(&lowercase);
     for (rule, compiled) in rules().zip(&COMPILED) {
-        if !rule.keywords.iter().any(|keyword| lowercase.contains(keyword)) {
+        if !rule.keywords.iter().any(|keyword| pairs.allow(keyword) && lowercase.contains(keyword)) {
             continue;
         }
         for found in compiled.get_or_init(|| compile(rule)).captures_iter(text.as_bytes()) {

@@ -41,11 +41,13 @@ impl FromStr for Name {
     type Err = InvalidName;
 
     fn from_str(typed: &str) -> Result<Self, InvalidName> {
-        let folded = Self::fold(typed);
-        let valid = (1..=LONGEST).contains(&folded.len())
-            && !folded.starts_with('-')
-            && folded.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
-        if valid { Ok(Self(folded.into())) } else { Err(InvalidName(clip(typed, 80))) }
+        let canonical = |name: &str| {
+            let is_valid = (1..=LONGEST).contains(&name.len())
+                && !name.starts_with('-')
+                && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'));
+            is_valid.then(|| Self(name.into()))
+        };
+        canonical(typed).or_else(|| canonical(&Self::fold(typed))).ok_or_else(|| InvalidName(clip(typed, 80)))
     }
 }
 

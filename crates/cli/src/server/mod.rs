@@ -23,6 +23,7 @@ use crate::{
 };
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum ServerCommand {
     /// Start the local stack: Kafka, Postgres and all services
     Up(UpArgs),
@@ -68,7 +69,7 @@ impl ServerCommand {
     }
 }
 
-/// A stack's folder, or a deployment that its settings alone describe.
+// A stack's folder, or a deployment that its settings alone describe.
 #[derive(Args)]
 pub struct Deployment {
     #[command(flatten)]

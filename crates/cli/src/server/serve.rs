@@ -64,6 +64,8 @@ pub struct Services {
     pub stop: CancellationToken,
     metrics: PrometheusHandle,
     tasks: JoinSet<Result<()>>,
+    /// The encoder's, if it was loaded ahead.
+    pub model: Option<encoder::Model>,
 }
 
 impl Services {
@@ -84,7 +86,7 @@ impl Services {
             let (mut signals, stop) = (signal(kind)?, stop.clone());
             tokio::spawn(async move { signals.recv().await.inspect(|()| stop.cancel()) });
         }
-        Ok(Self { stop, metrics: PrometheusBuilder::new().install_recorder()?, tasks: JoinSet::new() })
+        Ok(Self { stop, metrics: PrometheusBuilder::new().install_recorder()?, tasks: JoinSet::new(), model: None })
     }
 
     /// Runs a task that is simply dropped on stopping.
@@ -127,7 +129,10 @@ impl Services {
                 Service::Gateway => continue,
                 Service::Router => self.tasks.spawn(router::run(bus, store().await?, stop)),
                 Service::Summarizer => self.tasks.spawn(summarizer::run(bus, settings.summary_model()?, stop)),
-                Service::Encoder => self.tasks.spawn(encoder::run(bus, store().await?, settings.model().await?, stop)),
+                Service::Encoder => {
+                    let model = if let Some(model) = self.model.take() { model } else { settings.model().await? };
+                    self.tasks.spawn(encoder::run(bus, store().await?, model, stop))
+                }
                 Service::Indexer => self.tasks.spawn(indexer::run(bus, store().await?, settings.qdrant().await?, stop)),
             };
         }

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use client::Client;
 use folder::Folder;
+use futures::future::OptionFuture;
 use nix::sys::signal::{Signal, kill};
 use protocol::Service;
 use serde_json::json;
@@ -121,7 +122,12 @@ async fn start(args: UpArgs, folder: &Folder, services: &mut Services) -> Result
     // Left by a stack that was killed.
     Server::stop_all(folder).await?;
     let local_url = format!("http://{}", listener.local);
-    let settings = given.clone().over(start_servers(&given, folder, local_url.clone(), services).await?)?;
+    fetch(&given).await?;
+    // The model loads while the broker starts.
+    let model = OptionFuture::from((!args.without.contains(&Service::Encoder)).then(|| given.model()));
+    let (local, model) = tokio::join!(start_servers(&given, folder, local_url.clone(), services), model);
+    let settings = given.clone().over(local?)?;
+    services.model = model.transpose()?;
     // Another gateway of this stack needs a port of its own.
     folder.save(IN_USE, &Settings { tls_listen: None, ..settings.clone() })?;
     if given.has_own_kafka() {
@@ -138,7 +144,6 @@ async fn start(args: UpArgs, folder: &Folder, services: &mut Services) -> Result
 /// Starts whichever of Kafka and Postgres is not given, and returns the settings for a stack that is all local.
 async fn start_servers(given: &Settings, folder: &Folder, url: String, services: &mut Services) -> Result<Settings> {
     let (cache, secrets) = (given.cache()?, folder.secrets()?);
-    fetch(given).await?;
     let kafka = async { if given.has_own_kafka() { Server::kafka(&cache, folder).await.map(Some) } else { Ok(None) } };
     let postgres = async {
         if given.postgres_url.is_none() { Server::postgres(&cache, folder).await.map(Some) } else { Ok(None) }
