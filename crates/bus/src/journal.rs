@@ -54,7 +54,7 @@ pub struct Replica {
 
 impl Replica {
     /// Raise it whenever a snapshot's content changes. One of another format is not read; the journal is replayed.
-    pub const FORMAT: i32 = 6;
+    pub const FORMAT: i32 = 7;
 
     /// The team as it is now, and the journal from there on. A snapshot only saves time: one that cannot be had, cannot
     /// be read or was not made from this journal is passed over.

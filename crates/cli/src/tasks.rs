@@ -179,7 +179,7 @@ async fn add(
         priority,
         gate,
         reuse,
-        remembered: None,
+        ..NewTask::default()
     };
     show(&client, client.act(&Action::AddTask(task)).await?, reuse, out).await
 }

@@ -113,6 +113,12 @@ pub struct Member {
     pub spawned: bool,
     /// A Kafka principal that exists already, and acts as this member.
     pub kafka_principal: Option<String>,
+    /// Whether it is an outside agent, which reaches the team only over A2A.
+    #[serde(default)]
+    pub outside: bool,
+    /// The outside agents that may see its agent card and give it tasks.
+    #[serde(default)]
+    pub card: Vec<Name>,
 }
 
 impl Member {

@@ -59,6 +59,8 @@ pub struct NewTask {
     pub reuse: bool,
     /// The task is then done at once, and goes to an agent only if that is rejected.
     pub remembered: Option<KnownResult>,
+    /// From an outside agent: the A2A context that the task belongs to.
+    pub a2a_context: Option<String>,
 }
 
 /// A task's result as memory has it.
@@ -140,6 +142,20 @@ pub struct Task {
     pub reused: Option<UnitId>,
     /// When it entered its state.
     pub since: Millis,
+    /// Set if its supervisor is an outside agent.
+    pub via_card: Option<ViaCard>,
+}
+
+/// The agent card through which an outside agent gave a task.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ViaCard {
+    pub agent: Name,
+    pub context: String,
+}
+
+impl ViaCard {
+    /// The event type of an outside agent's messages. Only a post can choose its own, so no other order has it.
+    pub const EVENT_TYPE: &str = "a2a";
 }
 
 impl Task {

@@ -43,6 +43,11 @@ impl Team {
         self.roster().above(junior).any(|above| above.name == senior.name)
     }
 
+    /// Whether `from` may give `to` orders and tasks: it is above it, or is an outside agent that its card names.
+    pub(crate) fn may_direct(&self, from: &Member, to: &Member) -> bool {
+        !to.outside && (self.is_above(from, to) || to.card.contains(&from.name))
+    }
+
     /// Whether `viewer` may audit what `subject` sends and receives: itself, or a human in charge of it.
     pub fn may_audit(&self, viewer: &Member, subject: &Name) -> bool {
         let is_its = || self.is_in_charge(viewer, subject) || self.was_in_charge(&viewer.name, subject);
@@ -76,7 +81,8 @@ impl Team {
         let (sender, recipient) = (&from.name, &to.name);
         match verb {
             _ if sender == recipient => Some("that is the sender itself".into()),
-            Verb::Direct if !self.is_above(from, to) => Some(format!("{sender} does not supervise {recipient}")),
+            _ if to.outside => Some(format!("{recipient} is an outside agent, and hears only a `reply` to its task")),
+            Verb::Direct if !self.may_direct(from, to) => Some(format!("{sender} does not supervise {recipient}")),
             Verb::Report if from.supervisor.as_ref() != Some(recipient) => {
                 Some(format!("{recipient} is not the direct supervisor of {sender}"))
             }

@@ -23,7 +23,7 @@ fn is_same(one: &str, other: &str) -> bool {
 
 impl Team {
     /// What it has announced, and then what the team file lists besides.
-    fn capabilities<'a>(&'a self, member: &'a Member) -> impl Iterator<Item = Cow<'a, Capability>> {
+    pub fn capabilities<'a>(&'a self, member: &'a Member) -> impl Iterator<Item = Cow<'a, Capability>> {
         let announced = self.announced.get(&member.name).map_or(&[][..], Vec::as_slice);
         let listed = member.capabilities.iter().filter(|name| !announced.iter().any(|own| is_same(&own.name, name)));
         announced.iter().map(Cow::Borrowed).chain(listed.map(|name| Cow::Owned(Capability::named(name))))

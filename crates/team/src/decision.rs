@@ -7,7 +7,7 @@ use std::{
 
 use protocol::{
     Advance, Cause, Entry, Event, Expects, Followup, Kind, Member, Message, Millis, Name, Pending, Refusal, Seq,
-    Severity, Stage, Verb, Verdict,
+    Severity, Stage, Verb, Verdict, ViaCard,
 };
 
 use crate::{Context, Team};
@@ -74,6 +74,10 @@ impl<'a> Decision<'a> {
     pub fn send(&mut self, mut message: Message) {
         if message.expects != Expects::Nothing {
             message.within_seconds.get_or_insert(self.team.roster().limits.ask_seconds);
+        }
+        let is_outside = |name| self.team.roster().member(name).is_some_and(|member| member.outside);
+        if message.kind == Kind::Upstream && is_outside(&message.from) {
+            message.event_type = Some(ViaCard::EVENT_TYPE.into());
         }
         if std::mem::replace(&mut self.has_sent, true) {
             return self.queue(Pending::Letter(message.into()));

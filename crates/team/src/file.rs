@@ -1,5 +1,6 @@
 //! Reading a team file into a checked [`Roster`].
 
+mod outside;
 mod policy;
 mod syntax;
 
@@ -76,6 +77,7 @@ pub fn parse(yaml: &str, limits: &Limits) -> Result<(Name, Roster), Invalid> {
         policy: Default::default(),
     };
     file.members().try_for_each(|(entry, _)| check_chain(entry, &roster))?;
+    file.members().try_for_each(|(entry, _)| outside::check(entry, &roster))?;
     roster.policy = declared.policy(&file, &roster)?;
     Ok((team, roster))
 }
@@ -245,6 +247,8 @@ impl Declared {
             visible_to: self.chosen(&entry.visible_to)?,
             spawned: false,
             kafka_principal: entry.kafka_principal.as_ref().map(principal).transpose()?,
+            outside: entry.outside,
+            card: each(&entry.card, |typed| self.member_named(typed))?,
         })
     }
 

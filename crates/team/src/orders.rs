@@ -58,13 +58,17 @@ impl Decision<'_> {
                 Cause::TooLarge.because(format!("with its spawned agents the team passes max-members ({most})"))
             );
         }
-        for Member { name, kind, .. } in &roster.members {
+        for Member { name, kind, outside, .. } in &roster.members {
             if self.team.is_retired(name) {
                 let cause = format!("{name} has left the team, and names are never reused; choose another");
                 return Err(Cause::Invalid.because(cause));
             }
             if let Some(before) = self.team.roster().member(name).filter(|before| before.kind != *kind) {
                 let cause = format!("{name} cannot change from {} to {kind}; choose another name", before.kind);
+                return Err(Cause::Invalid.because(cause));
+            }
+            if self.team.roster().member(name).is_some_and(|before| before.outside != *outside) {
+                let cause = format!("{name} cannot change whether it is `outside`; choose another name");
                 return Err(Cause::Invalid.because(cause));
             }
         }

@@ -51,6 +51,8 @@ impl Team {
             visible_to: spawner.visible_to.clone(),
             spawned: true,
             kafka_principal: None,
+            outside: false,
+            card: Vec::new(),
         })
     }
 

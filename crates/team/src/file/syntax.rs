@@ -84,12 +84,16 @@ pub struct MemberEntry {
     #[serde(default, deserialize_with = "given_list")]
     pub visible_to: Option<Vec<Word>>,
     pub kafka_principal: Option<Word>,
+    #[serde(default)]
+    pub outside: bool,
+    #[serde(default, deserialize_with = "list")]
+    pub card: Vec<Word>,
 }
 
 impl From<Word> for MemberEntry {
     fn from(name: Word) -> Self {
         let (role, supervisor, owners, groups, capabilities, channels, watches) = Default::default();
-        let (duties, inputs, outputs, visible_to, kafka_principal) = Default::default();
+        let (duties, inputs, outputs, visible_to, kafka_principal, outside, card) = Default::default();
         Self {
             name,
             role,
@@ -104,6 +108,8 @@ impl From<Word> for MemberEntry {
             watches,
             visible_to,
             kafka_principal,
+            outside,
+            card,
         }
     }
 }

@@ -19,8 +19,8 @@ pub(crate) const LONGEST_TEXT: usize = 64 << 10;
 
 impl Decision<'_> {
     pub(crate) fn add_task(&mut self, member: &Member, new: NewTask, generation: i32) -> Outcome {
-        let (team, NewTask { goal, assignee, capability, input, after, priority, gate, reuse, remembered }) =
-            (self.team, new);
+        let (team, via_card) = (self.team, self.team.via_card(member, &new)?);
+        let NewTask { goal, assignee, capability, input, after, priority, gate, reuse, remembered, .. } = new;
         if goal.trim().is_empty() {
             return Err(Cause::Invalid.because("the task has no goal"));
         }
@@ -54,6 +54,7 @@ impl Decision<'_> {
             generation,
             reused,
             since,
+            via_card,
         };
         self.check_order(member, &mut task)?;
         match (assignee, &task.capability) {
@@ -107,7 +108,10 @@ impl Decision<'_> {
     /// The member that `typed` names, if the task can be given to it.
     pub(super) fn assignee(&self, task: &Task, typed: &str) -> Result<Name, Refusal> {
         let (supervisor, assignee) = (self.team.member(&task.supervisor)?, self.team.member(typed)?);
-        if !self.team.is_above(supervisor, assignee) {
+        if assignee.outside {
+            return Err(Cause::Forbidden.because(format!("{} is an outside agent, and takes no tasks", assignee.name)));
+        }
+        if !self.team.may_direct(supervisor, assignee) {
             let (by, to) = (&supervisor.name, &assignee.name);
             return Err(Cause::Forbidden
                 .because(format!("cannot give {to} a task: {by} does not supervise it; ask with `tell` or `report`")));

@@ -78,6 +78,7 @@ impl Team {
             (TaskState::Ready, Some(name)) => *is_served
                 .entry((task.supervisor.clone(), name.clone()))
                 .or_insert_with(|| self.available(task, now).next().is_some()),
+            (TaskState::Done, _) => task.via_card.is_some(),
             _ => false,
         };
         let mut tasks: Vec<_> = self
@@ -141,7 +142,7 @@ impl Team {
         }
         unoffered.sort_by_key(|task| Reverse(task.priority));
         let told: HashSet<_> = offered.iter().flat_map(|task| self.told_of(task)).collect();
-        let agents = self.roster().members.iter().filter(|member| member.kind == MemberKind::Agent);
+        let agents = self.roster().members.iter().filter(|member| member.kind == MemberKind::Agent && !member.outside);
         let mut free: Vec<_> =
             agents.filter(|agent| self.is_free(&agent.name) && !told.contains(&agent.name)).collect();
         free.sort_by_cached_key(|agent| {
@@ -202,9 +203,15 @@ impl Decision<'_> {
             }
             return;
         }
-        let is_below = |name: &Name| roster.member(name).is_some_and(|assignee| team.is_above(supervisor, assignee));
-        if task.state != TaskState::Done && !task.assignee.iter().all(is_below) {
-            return self.take_back(id, "is no longer below its supervisor");
+        // A2A has no step for accepting a result.
+        if task.state == TaskState::Done && task.via_card.is_some() {
+            return self.record(Task { state: TaskState::Accepted, ..Task::clone(task) });
+        }
+        let obeys = |name: &Name| roster.member(name).is_some_and(|assignee| team.may_direct(supervisor, assignee));
+        if task.state != TaskState::Done && !task.assignee.iter().all(obeys) {
+            let why =
+                if supervisor.outside { "no longer takes its tasks" } else { "is no longer below its supervisor" };
+            return self.take_back(id, why);
         }
         if matches!(task.state, TaskState::Gated | TaskState::Done) {
             let call = team.call_for_decision(task);
@@ -235,6 +242,9 @@ impl Decision<'_> {
             return;
         };
         self.cause = Some(id);
+        if task.via_card.is_some() {
+            return self.fail(task, assignee, why);
+        }
         self.place(Task { assignee: None, ..Task::clone(task) });
         let to = self.team.remaining([assignee, &task.supervisor]);
         self.inform(to, format!("Task {} is back in the pool: {assignee} {why}.", named(task)));

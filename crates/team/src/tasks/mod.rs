@@ -1,6 +1,7 @@
 //! Work items: their state, and who may see it.
 
 mod adding;
+mod cards;
 mod flow;
 mod oversight;
 mod steps;
@@ -80,6 +81,7 @@ impl Tasks {
             self.open.insert(task.id, task.clone());
             return;
         }
+        self.withdraw_replies(task, mail);
         self.finished.insert(task.id, task.clone());
         self.finishing_order.push_back(task.id);
         // Two at a time, so that it catches up after passing over some that are still needed.
@@ -107,9 +109,10 @@ impl Tasks {
         self.stalled.extend(self.open.contains_key(&id).then_some(id));
     }
 
-    /// A leaver's tasks pass to the nearest member above it that stays.
+    /// A leaver's tasks pass to the nearest member above it that stays. An outside agent's end with it.
     pub fn bequeath(&mut self, leaver: &Member, before: &Roster, after: &Roster) {
-        let Some(heir) = before.above(leaver).find(|above| after.member(&above.name).is_some()) else { return };
+        let heir = before.above(leaver).find(|above| after.member(&above.name).is_some());
+        let Some(heir) = heir.filter(|_| !leaver.outside) else { return };
         for task in self.open.values_mut().filter(|task| task.supervisor == leaver.name) {
             Arc::make_mut(task).supervisor = heir.name.clone();
         }

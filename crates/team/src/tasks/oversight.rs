@@ -71,10 +71,10 @@ impl Decision<'_> {
             return Err(Cause::Forbidden
                 .because(format!("only {} and those above it may {step} task {}", supervisor.name, task.id)));
         }
-        let is_below = |name: &&Name| {
-            self.team.roster().member(name).is_some_and(|assignee| self.team.is_above(supervisor, assignee))
+        let obeys = |name: &&Name| {
+            self.team.roster().member(name).is_some_and(|assignee| self.team.may_direct(supervisor, assignee))
         };
-        let assignee = task.assignee.as_ref().filter(is_below);
+        let assignee = task.assignee.as_ref().filter(obeys);
         let tell = |text: String| {
             assignee.filter(|_| task.reused.is_none()).map(|to| Message {
                 from: member.name.clone(),
@@ -122,6 +122,10 @@ impl Decision<'_> {
             self.check_order(member, &mut task)?;
         }
         if let Some(typed) = assignee {
+            if let Some(card) = &task.via_card {
+                return Err(Cause::Conflict
+                    .because(format!("task {} came through the card of {}, and stays with it", task.id, card.agent)));
+            }
             task.assignee = (!typed.is_empty()).then(|| self.assignee(&task, &typed)).transpose()?;
         }
         let stays = task.assignee == before.assignee && self.team.tasks.before(&task).next().is_none();

@@ -118,8 +118,12 @@ impl Decision<'_> {
         task.note = note;
         if step == TaskStep::Drop {
             task.dropped_by.extend((!task.dropped_by.contains(&member.name)).then(|| member.name.clone()));
-            self.send(report(&task, format!("I give back task {}.", named(&task))));
-            self.place(Task { assignee: None, ..task });
+            if task.via_card.is_some() {
+                self.record(Task { state: TaskState::Cancelled, ..task });
+            } else {
+                self.send(report(&task, format!("I give back task {}.", named(&task))));
+                self.place(Task { assignee: None, ..task });
+            }
             return Ok(());
         }
         if confidence.is_some_and(|confidence| !(0.0..=1.0).contains(&confidence)) {
@@ -131,13 +135,16 @@ impl Decision<'_> {
         })?;
         let of_status = || (self.context.status)(&member.name)?.confidence.map(crate::triggers::decimal);
         let letter = report(&task, format!("Task {} is done; `task accept {}` accepts it.", named(&task), task.id));
+        let awaits_acceptance = task.via_card.is_none();
         self.record(Task {
             state: TaskState::Done,
             output: output.clone(),
             confidence: confidence.or_else(of_status),
             ..task
         });
-        self.send(Message { expects: Expects::Ack, payload: output, ..letter });
+        if awaits_acceptance {
+            self.send(Message { expects: Expects::Ack, payload: output, ..letter });
+        }
         Ok(())
     }
 }

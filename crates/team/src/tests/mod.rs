@@ -2,6 +2,7 @@ mod alerts;
 mod asks;
 mod authority;
 mod awareness;
+mod cards;
 mod channels;
 mod claims;
 mod deadlock;

@@ -13,7 +13,7 @@ impl Play {
         self.attempt(member, Action::ChangeTask(TaskChange::new(step, id)))
     }
 
-    fn stands(&self, id: Seq) -> String {
+    pub(super) fn stands(&self, id: Seq) -> String {
         let task = self.team.task(None, id).unwrap();
         format!("{} {}", task.state, task.assignee.as_deref().unwrap_or_default()).trim().into()
     }

@@ -115,7 +115,7 @@ fn action(tool: &str, arguments: &mut Arguments) -> Result<Option<Action>, Refus
                 priority,
                 gate,
                 reuse,
-                remembered: None,
+                ..NewTask::default()
             })
         }
         "offer" if own.withdraw => {
