@@ -8,6 +8,9 @@ import pytest
 from stack import TEAM, Gateway, Stack, Team
 from wire import Wire
 
+# The A2A SDK otherwise turns on tracing when it is imported, and warns of it.
+os.environ["OTEL_INSTRUMENTATION_A2A_SDK_ENABLED"] = "false"
+
 
 @pytest.fixture(scope="session")
 def anyio_backend() -> str:

@@ -201,6 +201,27 @@ async fn webhooks() {
     }
 }
 
+#[tokio::test]
+async fn a2a_requests() {
+    let team = Stack::shared().team("agents: [{name: acme, outside: true}, {name: web, card: [acme]}]");
+    let bodies: [&[u8]; 3] = [
+        br#"{"jsonrpc": "2.0", "id": 1, "method": "ListTasks", "params": {"pageSize": 2, "pageToken": "9-9", "statusTimestampAfter": "2027-01-01T00:00:00Z"}}"#,
+        br#"{"jsonrpc": "2.0", "id": "a", "method": "CancelTask", "params": {"id": "4"}}"#,
+        br#"{"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": {"message": {"messageId": "m", "role": "ROLE_USER", "parts": [{"text": "x"}, {"data": {"a": 1}}]}}}"#,
+    ];
+    let (http, url, token) = (reqwest::Client::new(), team.stack.url() + "/v1/a2a/web", team.token("acme"));
+    // Put in whole after the damage, or a message would wait for its worker.
+    let at_once = br#""params": {"configuration": {"returnImmediately": true}, "#;
+    for mut body in damaged(&bodies, setting("FUZZ_ROUNDS", 400).min(100_000) / 2) {
+        let Some(at) = body.windows(11).position(|start| at_once.starts_with(start)) else { continue };
+        body.splice(at..at + 11, *at_once);
+        let request = http.post(&url).bearer_auth(&token).header("a2a-version", "1.0").body(body.clone());
+        let answer = request.send().await.unwrap().text().await.unwrap();
+        let is_usable = answer.starts_with(r#"{"jsonrpc":"2.0","id":"#) && !answer.contains(r#""code":-32603"#);
+        assert!(is_usable, "b\"{}\": {answer}", body.escape_ascii());
+    }
+}
+
 #[test]
 #[ignore = "takes minutes; `make fuzz` runs it"]
 fn schemathesis_finds_no_answer_that_the_description_does_not_allow() {

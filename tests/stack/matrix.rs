@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use harness::{Run, Team};
+use harness::{Run, Stack, Team};
 use reqwest::{Client, Method};
 use serde_json::{Value, json};
 
-use crate::{column, get_json, team};
+use crate::{TEAM, column, get_json, team};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum For {
@@ -21,6 +21,8 @@ enum For {
     Members,
     /// Members whose token is not read-only.
     Actors,
+    /// Agents with `outside: true`, which no other route admits.
+    Partners,
 }
 
 /// Each with a body that is valid, so that only access can be what refuses it.
@@ -85,6 +87,10 @@ const ROUTES: &[(For, &str, &str)] = &[
     (For::Actors, "POST /v1/objects", "bytes"),
     (For::Actors, "POST /v1/tools/inbox", "{}"),
     (For::Actors, "POST /v1/watches", r#"{"target": "web"}"#),
+    (For::Partners, "GET /.well-known/agent-card.json", ""),
+    (For::Partners, "GET /v1/a2a", ""),
+    (For::Partners, "GET /v1/a2a/{name}/.well-known/agent-card.json", ""),
+    (For::Partners, "POST /v1/a2a/{name}", r#"{"jsonrpc": "2.0", "id": 1, "method": "ListTasks"}"#),
     // Last, since they end the token.
     (For::Members, "POST /v1/leave", ""),
     (For::Members, "DELETE /v1/session", ""),
@@ -110,7 +116,8 @@ fn token(team: &Team, arguments: &[&str]) -> String {
 
 #[tokio::test]
 async fn every_route_answers_each_kind_of_caller_as_the_table_says() {
-    let (team, other, http) = (team(), team(), Client::new());
+    let with_partner = "- {name: partner, outside: true}\n  - name: web\n    card: [partner]";
+    let (team, other, http) = (Stack::shared().team(&TEAM.replace("- name: web", with_partner)), team(), Client::new());
     let api: Value = reqwest::get(team.stack.url() + "/openapi.json").await.unwrap().json().await.unwrap();
     let described = api["paths"].as_object().unwrap().iter().flat_map(|(path, methods)| {
         methods.as_object().unwrap().keys().map(move |method| format!("{} {path}", method.to_uppercase()))
@@ -127,7 +134,8 @@ async fn every_route_answers_each_kind_of_caller_as_the_table_says() {
     };
     let mut callers =
         BTreeMap::from([("none", String::new()), ("revoked", revoked), ("admin", team.stack.setting("admin_token"))]);
-    callers.extend(members().into_iter().chain([("outsider", other.token("chief"))]));
+    callers
+        .extend(members().into_iter().chain([("outsider", other.token("chief")), ("partner", team.token("partner"))]));
     for (audience, route, body) in FOREIGN_ROUTES.iter().chain(ROUTES) {
         if route.starts_with("DELETE") {
             callers.extend(members());
@@ -145,6 +153,8 @@ async fn every_route_answers_each_kind_of_caller_as_the_table_says() {
             let expected = match (audience, *caller) {
                 (For::Anyone, _) => None,
                 (For::NoToken, _) | (_, "none" | "revoked") => Some(401),
+                (For::Partners, "partner") => None,
+                (For::Partners, _) | (_, "partner") => Some(403),
                 // These routes cannot name a team, so its token reaches only its own.
                 (For::Members | For::Actors, "outsider") => continue,
                 (For::Known, _) | (For::Admin | For::Readers, "admin") => None,

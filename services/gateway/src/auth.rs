@@ -42,6 +42,10 @@ fn rejected() -> ApiError {
         .into()
 }
 
+fn missing() -> ApiError {
+    Cause::Unauthenticated.because("send a token as `Authorization: Bearer TOKEN`").into()
+}
+
 pub enum Caller {
     Admin,
     Member(Session),
@@ -66,14 +70,27 @@ impl Session {
         holds.then_some(()).ok_or_else(rejected)
     }
 
+    fn is_outside(&self) -> bool {
+        self.view.replica().team.roster().member(&self.member).is_some_and(|member| member.outside)
+    }
+
     pub fn check_may_write(&self) -> ApiResult<()> {
         if self.read_only { Err(Cause::Forbidden.because("the token is read-only").into()) } else { Ok(()) }
     }
 }
 
 impl Gateway {
-    /// Finds a token's holder, in a state no older than `seen`.
+    /// Finds a token's holder, in a state no older than `seen`. An outside agent gets in only as an [`Outsider`].
     pub async fn identify(&self, token: &str, seen: Seq) -> ApiResult<Caller> {
+        match self.holder(token, seen).await? {
+            Caller::Member(session) if session.is_outside() => {
+                Err(Cause::Forbidden.because("an outside agent's token works only under /v1/a2a").into())
+            }
+            caller => Ok(caller),
+        }
+    }
+
+    async fn holder(&self, token: &str, seen: Seq) -> ApiResult<Caller> {
         if hash(token) == hash(&self.settings.admin_token) {
             return Ok(Caller::Admin);
         }
@@ -126,8 +143,7 @@ impl FromRequestParts<Shared> for Caller {
             Some(token) => Some(token.to_owned()),
             None => gateway.browsers_token(&parts.headers)?,
         };
-        let token =
-            token.ok_or_else(|| Cause::Unauthenticated.because("send a token as `Authorization: Bearer TOKEN`"))?;
+        let token = token.ok_or_else(missing)?;
         let seen = parts.headers.get(SEEN_HEADER).map_or(Some(0), |seen| seen.to_str().ok()?.parse().ok());
         let seen = seen.ok_or_else(|| Cause::Invalid.because(format!("{SEEN_HEADER} must be a number")))?;
         gateway.identify(&token, seen).await
@@ -141,6 +157,20 @@ impl FromRequestParts<Shared> for Session {
         match Caller::from_request_parts(parts, gateway).await? {
             Caller::Member(session) => Ok(session),
             Caller::Admin => Err(Cause::Forbidden.because("the admin is not a member; use a member's token").into()),
+        }
+    }
+}
+
+/// An outside agent with a valid token.
+pub struct Outsider(pub Session);
+
+impl FromRequestParts<Shared> for Outsider {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Shared) -> ApiResult<Self> {
+        match gateway.holder(authorization(&parts.headers, "bearer").ok_or_else(missing)?, 0).await? {
+            Caller::Member(session) if session.is_outside() => Ok(Self(session)),
+            _ => Err(Cause::Forbidden.because("A2A takes the token of an agent with `outside: true`").into()),
         }
     }
 }

@@ -15,8 +15,8 @@ const SLACK_SECONDS: u64 = 2;
 const LONGEST_SECONDS: u64 = 3600;
 
 /// Between two looks at what is awaited, however fast the journal grows.
-const LOOK_PAUSE: Duration = Duration::from_millis(20);
-const RECHECK: Duration = Duration::from_secs(1);
+pub const LOOK_PAUSE: Duration = Duration::from_millis(20);
+pub const RECHECK: Duration = Duration::from_secs(1);
 
 /// Dropping it, as when the client hangs up, says that the member is no longer blocked.
 pub struct Blocked<'a> {

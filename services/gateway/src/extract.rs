@@ -21,10 +21,10 @@ pub fn strict_json<T: DeserializeOwned>(json: &[u8]) -> Result<T, Refusal> {
     }
 }
 
-/// A JSON body.
-pub struct Body<T>(pub T);
+/// A body within the limit of a command.
+pub struct RawBody(pub Bytes);
 
-impl<T: DeserializeOwned> FromRequest<Shared> for Body<T> {
+impl FromRequest<Shared> for RawBody {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, gateway: &Shared) -> Result<Self, ApiError> {
@@ -32,7 +32,18 @@ impl<T: DeserializeOwned> FromRequest<Shared> for Body<T> {
             StatusCode::PAYLOAD_TOO_LARGE => Cause::TooLarge.because(gateway.settings.bus.limits.too_large()),
             _ => Cause::Invalid.because(rejection.body_text()),
         })?;
-        Ok(Self(strict_json(&bytes)?))
+        Ok(Self(bytes))
+    }
+}
+
+/// A JSON body.
+pub struct Body<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest<Shared> for Body<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, gateway: &Shared) -> Result<Self, ApiError> {
+        Ok(Self(strict_json(&RawBody::from_request(request, gateway).await?.0)?))
     }
 }
 

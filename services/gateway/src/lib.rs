@@ -3,6 +3,7 @@
 //! It holds nothing that is not in Kafka or Postgres. It writes to a member's topics on the strength of its token, and
 //! answers from its own copy of each team's state, so any gateway can serve any request, and be killed at any time.
 
+mod a2a;
 mod attention;
 mod audit;
 mod auth;

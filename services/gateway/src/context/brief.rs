@@ -82,6 +82,7 @@ impl Brief<'_> {
                 (true, true) => (0, "your supervisor and human"),
                 (true, false) => (0, "your supervisor"),
                 (false, true) => (0, "your human"),
+                _ if other.outside => (4, "outside agent"),
                 _ if self.team.is_above(me, other) => (1, "below you"),
                 _ if self.team.is_above(other, me) => (2, "above you"),
                 _ => (if other.supervisor == me.supervisor { 2 } else { 3 }, "peer"),

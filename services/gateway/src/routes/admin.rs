@@ -72,6 +72,9 @@ pub async fn issue(
     let secret = auth::new_secret();
     let hash = auth::hash(&secret);
     let kafka_user = request.kafka.then(|| topics.kafka_user(&member.name, &hash[..12]));
+    if request.kafka && member.outside {
+        return Err(Cause::Invalid.because("an outside agent uses A2A, and gets no Kafka credential").into());
+    }
     if request.kafka && !bus.settings().provision {
         let cause = "Sideband makes no Kafka users here; give the member a `kafka_principal` in the team file";
         return Err(Cause::Invalid.because(cause).into());

@@ -1,5 +1,6 @@
 //! Every route, and the OpenAPI description made from them.
 
+mod a2a;
 mod admin;
 mod awareness;
 mod coordination;
@@ -85,6 +86,10 @@ fn described_routes() -> (Router<Shared>, openapi::OpenApi) {
         .routes(routes!(webhooks::deliver))
         .routes(routes!(mcp::list))
         .routes(routes!(mcp::call))
+        .routes(routes!(a2a::cards))
+        .routes(routes!(a2a::card))
+        .routes(routes!(a2a::only_card))
+        .routes(routes!(a2a::call))
         .routes(routes!(members::invite))
         .routes(routes!(members::join))
         .routes(routes!(members::leave))
