@@ -123,6 +123,8 @@ def main() -> None:
         page.write_text(report.render(results), encoding="utf-8")
     except (RuntimeError, ValueError, OSError, SidebandError) as error:
         sys.exit(str(error) or repr(error))
+    except KeyboardInterrupt:
+        sys.exit("Interrupted; nothing was written.")
     for target, measured, is_met in figures.targets(results):
         print(f"{'met' if is_met else 'missed':7}{target}: {measured}")
     if runs := results["team_runs"]:
