@@ -55,12 +55,7 @@ lint: python web
 bench: python web release
 	@test -x "$(TARGET)/peers/bin/pip" || python3 -m venv "$(TARGET)/peers"
 	"$(TARGET)/peers/bin/pip" install --quiet -r bench/requirements.txt
-	"$(TARGET)/release/sideband-bench" awareness "$(DATA)/traces" --out "$(TARGET)/bench-awareness.json"
-	"$(TARGET)/release/sideband-bench" coordination --out "$(TARGET)/bench-coordination.json"
-	"$(TARGET)/release/sideband-bench" dashboard --out "$(TARGET)/bench-dashboard.json"
-	"$(TARGET)/release/sideband-bench" memory "$(DATA)" --out "$(TARGET)/bench-memory.json"
-	"$(TARGET)/release/sideband-bench" encoding "$(DATA)" --peer "$(TARGET)/peers/bin/python" --out "$(TARGET)/bench-encoding.json"
-	"$(TARGET)/release/sideband-bench" messaging --out "$(TARGET)/bench.json" $(ARGS)
+	bench/run "$(TARGET)" "$(DATA)" $(PARTS)
 
 team-runs: tools
 	cargo build --locked --workspace

@@ -43,6 +43,7 @@ pub async fn run(Options { members, seconds }: Options) -> Result<Figures> {
     let (count, mut latencies) = (seconds * RATE as usize, [Vec::new(), Vec::new()]);
     for _ in 0..3 {
         for (clients, latencies) in teams.iter().zip(&mut latencies) {
+            usage::until_quiet(pids[0]).await?;
             let mut load = ours::gateway(clients, count).await?;
             latencies.extend(block_in_place(|| load.warm_up().and_then(|()| load.paced(count, RATE)))?);
         }

@@ -45,10 +45,10 @@ pub struct Options {
     #[arg(long, default_value_t = 3)]
     rounds: usize,
     /// Seconds at 100 messages a second, in each turn
-    #[arg(long, default_value_t = 6)]
+    #[arg(long, default_value_t = 5)]
     seconds: usize,
     /// Messages sent at full speed in each turn; Python sends a third of them, and Calfkit a fiftieth
-    #[arg(long, default_value_t = 200_000)]
+    #[arg(long, default_value_t = 120_000)]
     flood: usize,
     /// Run only these
     #[arg(long, value_delimiter = ',')]

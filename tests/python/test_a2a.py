@@ -162,7 +162,8 @@ async def test_a_workers_question_interrupts_the_task_until_the_caller_answers(t
         assert (mail.text, mail.reply_to) == ("French", asked.id)
 
         await send(remote, message("Be formal", taskId=task.id))
-        assert next_mail(worker).text == f"About task {task.id}:\nBe formal"
+        further = next_mail(worker)
+        assert (further.text, str(further.task)) == ("Be formal", task.id)
         worker.finish_task(int(task.id), "Bonjour")
         assert (await send(remote, answer, wait=True)).artifacts[0].parts[0].text == "Bonjour"
 

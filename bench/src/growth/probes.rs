@@ -40,13 +40,14 @@ pub async fn time(team: &Team<'_>, peers: &Peers) -> Result<BTreeMap<String, f64
     (0..8).for_each(|index| drop(team.token(&member(index))));
     rust_sdk(team, &mut times).await?;
     reads(team, &mut times).await?;
+    let job = json!({ "url": team.stack.url(), "token": team.token("agent-0"), "runs": RUNS });
+    let python: BTreeMap<String, f64> = peers.python(include_str!("../../peers/sdk_calls.py"), &job)?;
+    times.0.extend(python.into_iter().map(|(name, time)| (format!("python_{name}"), time)));
+    // These use up some of the backlog.
     mcp(team, &mut times).await?;
     commands(team, &mut times).await?;
     hooks(team, &mut times).await?;
     kafka(team, &mut times).await?;
-    let job = json!({ "url": team.stack.url(), "token": team.token("agent-0"), "runs": RUNS });
-    let python: BTreeMap<String, f64> = peers.python(include_str!("../../peers/sdk_calls.py"), &job)?;
-    times.0.extend(python.into_iter().map(|(name, time)| (format!("python_{name}"), time)));
     Ok(times.0)
 }
 

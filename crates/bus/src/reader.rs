@@ -26,7 +26,7 @@ use crate::{
 const TOPICS_PER_CONSUMER: usize = 32;
 /// How long a fetch waits for a record. A topic added to a running consumer waits as long for its first fetch.
 const FETCH_MS: &str = "300";
-/// For a consumer of one topic, whose empty fetches are most of what an idle team costs.
+/// For a consumer that starts with all of its topics. Empty fetches are most of what an idle team costs.
 const LONG_FETCH_MS: &str = "1000";
 const BATCH_RECORDS: usize = 512;
 const BATCH_BYTES: usize = 1 << 20;
@@ -165,7 +165,8 @@ impl<T: Record> Reader<T> {
             let consumer = match &self.newest {
                 Some(consumer) if held > 0 => consumer.clone(),
                 _ => {
-                    let consumer = self.open(if is_alone { LONG_FETCH_MS } else { FETCH_MS })?;
+                    let takes_no_more = is_alone || starts.len() >= TOPICS_PER_CONSUMER;
+                    let consumer = self.open(if takes_no_more { LONG_FETCH_MS } else { FETCH_MS })?;
                     self.newest.insert(consumer).clone()
                 }
             };

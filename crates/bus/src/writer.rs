@@ -1,8 +1,10 @@
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, anyhow};
+use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
 use protocol::{Record, Seq, Trace};
 use rdkafka::{
+    ClientConfig,
     message::{Header, OwnedHeaders},
     producer::{DeliveryFuture, FutureProducer, FutureRecord, Producer},
 };
@@ -16,11 +18,21 @@ use crate::{
 /// Starts the Kafka key of a gateway's record.
 pub const SEEN: &str = "sideband-seen ";
 
-/// Appends records in order. It retries for as long as it lives; after a failure that no retry can mend it writes
-/// nothing more, so a topic never gets a record without those before it. Dropping it drops what is not yet sent.
+/// A producer looks at each of its topics for every request, so one for thousands spends most of its time on that.
+const TOPICS_PER_PRODUCER: usize = 200;
+
+/// Appends records to each topic in order. It retries for as long as it lives; after a failure that no retry can mend, a
+/// topic gets nothing more, and so never a record without those before it. Dropping it drops what is not yet sent.
 pub struct Writer {
-    producer: Detached<FutureProducer<Logged>>,
+    config: ClientConfig,
+    producers: RwLock<Producers>,
     codec: Arc<Codec>,
+}
+
+struct Producers {
+    all: Vec<Detached<FutureProducer<Logged>>>,
+    /// A topic stays with one, which is what keeps its order.
+    of_topic: HashMap<String, usize>,
 }
 
 /// A record on its way to the broker.
@@ -43,8 +55,10 @@ impl Bus {
             ("message.max.bytes", &largest),
             ("allow.auto.create.topics", "false"),
         ];
-        let producer = config(&self.settings, &tuning, &required).create_with_context(Logged)?;
-        Ok(Writer { producer: Detached::new(producer), codec: self.codec.clone() })
+        let config = config(&self.settings, &tuning, &required);
+        let producers =
+            Producers { all: vec![Detached::new(config.create_with_context(Logged)?)], of_topic: HashMap::new() };
+        Ok(Writer { config, producers: producers.into(), codec: self.codec.clone() })
     }
 }
 
@@ -74,12 +88,31 @@ impl Writer {
             headers: crate::trace::current().map(header),
             ..FutureRecord::to(topic).partition(0).payload(value)
         };
-        self.producer.send_result(record).map(Ack).map_err(|(error, _)| anyhow!("cannot write to {topic}: {error}"))
+        let sent = self.producer_of(topic)?.send_result(record);
+        sent.map(Ack).map_err(|(error, _)| anyhow!("cannot write to {topic}: {error}"))
+    }
+
+    fn producer_of(&self, topic: &str) -> Result<MappedRwLockReadGuard<'_, FutureProducer<Logged>>> {
+        loop {
+            match RwLockReadGuard::try_map(self.producers.read(), |known| {
+                Some(&*known.all[*known.of_topic.get(topic)?])
+            }) {
+                Ok(producer) => return Ok(producer),
+                Err(reading) => drop(reading),
+            }
+            let Producers { all, of_topic } = &mut *self.producers.write();
+            let newest = of_topic.len() / TOPICS_PER_PRODUCER;
+            if newest == all.len() {
+                all.push(Detached::new(self.config.create_with_context(Logged)?));
+            }
+            of_topic.entry(topic.to_owned()).or_insert(newest);
+        }
     }
 
     /// Fails once the writer has stopped for good.
     pub fn check(&self) -> Result<()> {
-        self.producer.client().fatal_error().map_or(Ok(()), |(_, reason)| Err(anyhow!("the writer stopped: {reason}")))
+        let failure = self.producers.read().all.iter().find_map(|producer| producer.client().fatal_error());
+        failure.map_or(Ok(()), |(_, reason)| Err(anyhow!("the writer stopped: {reason}")))
     }
 }
 

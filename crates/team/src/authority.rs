@@ -168,6 +168,9 @@ impl Team {
     }
 
     fn route_reply(&self, from: &Member, id: Seq) -> Result<Route, Refusal> {
+        if let Some(worker) = self.card_worker(from, id) {
+            return self.route(from, &Draft::new(Verb::Direct, "").to(&**worker));
+        }
         let original = self.received(from, id)?;
         if original.kind == Kind::Alert {
             let instead = format!("use `ack {id}`, `alert resolve {id}` or `alert escalate {id}`");

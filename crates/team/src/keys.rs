@@ -55,7 +55,9 @@ impl From<Keys> for Saved {
 impl From<Saved> for Keys {
     fn from((forgotten_through, saved): Saved) -> Self {
         let oldest_first = saved.iter().map(|(at, key, ..)| (*at, key.clone())).collect();
-        let verdicts = saved.into_iter().map(|(_, key, id, refusal, notice, subject)| (key, Verdict { id, refusal, notice, subject }));
+        let verdicts = saved
+            .into_iter()
+            .map(|(_, key, id, refusal, notice, subject)| (key, Verdict { id, refusal, notice, subject }));
         Self { verdicts: verdicts.collect(), oldest_first, forgotten_through }
     }
 }

@@ -67,6 +67,7 @@ pub(crate) struct Envelope {
     pub from: Name,
     pub kind: Kind,
     pub channel: Option<Name>,
+    pub task: Option<Seq>,
     pub stage: Stage,
 }
 
@@ -85,7 +86,13 @@ impl From<&Message> for Sent {
 
 impl From<&Message> for Envelope {
     fn from(message: &Message) -> Self {
-        Self { from: message.from.clone(), kind: message.kind, channel: message.channel.clone(), stage: Stage::Stored }
+        Self {
+            from: message.from.clone(),
+            kind: message.kind,
+            channel: message.channel.clone(),
+            task: message.task,
+            stage: Stage::Stored,
+        }
     }
 }
 

@@ -21,6 +21,9 @@ impl Team {
     /// The refusal is what the agent is told when it calls a tool.
     pub fn check_unpaused(&self, member: &Member) -> Outcome {
         let Some(Pause { by, reason, .. }) = self.pause_of(&member.name) else { return Ok(()) };
+        if member.outside {
+            return Err(Cause::Forbidden.because(format!("the team takes nothing from {} for now", member.name)));
+        }
         let why =
             if reason.is_empty() { String::new() } else { format!(" The reason: {}.", phrase(reason, LONGEST_REASON)) };
         let paused =

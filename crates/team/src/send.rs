@@ -10,6 +10,9 @@ use crate::{
 impl Decision<'_> {
     pub(crate) fn send_draft(&mut self, from: &Member, draft: Draft) -> Outcome {
         draft::check(&draft, self.context.limits)?;
+        if from.outside {
+            self.team.check_unpaused(from)?;
+        }
         let route = self.team.route(from, &draft)?;
         if let Some(expected) = draft.if_version {
             self.check_version(if route.targets.is_empty() { &route.to } else { &route.targets }, expected)?;
@@ -17,6 +20,7 @@ impl Decision<'_> {
         let mut message = Message {
             expects: draft.expects,
             reply_to: draft.reply_to,
+            task: draft.reply_to.and_then(|id| self.team.card_task_of(from, id)),
             channel: route.channel,
             event_type: draft.event_type,
             target_agents: route.targets,

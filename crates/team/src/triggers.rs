@@ -118,7 +118,10 @@ impl Decision<'_> {
         }
         for event in self.events.clone() {
             let (on, variables, what, input, generation) = match &event {
-                Event::Tasked(task) if matches!(task.state, TaskState::Done | TaskState::Accepted) => {
+                // An outside agent chooses what a condition would look at, and no insider accepts its task.
+                Event::Tasked(task)
+                    if task.via_card.is_none() && matches!(task.state, TaskState::Done | TaskState::Accepted) =>
+                {
                     let on = if task.state == TaskState::Done { Occasion::TaskDone } else { Occasion::TaskAccepted };
                     let agent = task.assignee.as_deref().unwrap_or_default();
                     let variables = json!({

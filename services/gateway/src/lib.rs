@@ -132,6 +132,8 @@ async fn serve(
     stop: &CancellationToken,
 ) -> Result<()> {
     let Some(listener) = listener else { return Ok(()) };
+    // Given the router itself, axum would make a copy of every route for each connection.
+    let routes = routes.into_make_service();
     tokio::select! {
         served = axum::serve(listener, routes).with_graceful_shutdown(stop.clone().cancelled_owned()) => Ok(served?),
         () = async { stop.cancelled().await; tokio::time::sleep(GRACE).await } => Ok(()),

@@ -18,6 +18,8 @@ use tokio::{
 const QUEUED_BATCHES: usize = 512;
 /// Room kept for batches that are decided but not yet read back.
 const RESERVE: usize = 256;
+/// Finding the tails of topics that are new to this owner takes as long for hundreds as for one.
+const ENTRIES_AT_ONCE: usize = 4096;
 const BATCHES_IN_FLIGHT: usize = 256;
 /// Nobody waits on a receipt as on mail, so receipts go in fewer, larger requests.
 const RECEIPT_LINGER: Duration = Duration::from_millis(10);
@@ -77,9 +79,8 @@ impl Copying {
             }
         }
         loop {
-            let mut batches = Vec::new();
             tokio::select! {
-                1.. = queue.recv_many(&mut batches, 16) => self.copy(batches).await?,
+                Some(first) = queue.recv() => self.copy(with_those_behind(first, &mut queue)).await?,
                 Some(stored) = self.in_flight.next() => drop(self.progress.send_replace(stored?)),
                 else => return Ok(()),
             }
@@ -138,4 +139,15 @@ impl Copying {
         self.tails.extend(receipts.into_iter().map(|(topic, last)| (topic, last.seq)));
         Ok(())
     }
+}
+
+fn with_those_behind(first: Batch, queue: &mut mpsc::Receiver<Batch>) -> Vec<Batch> {
+    let (mut entries, mut batches) = (first.entries.len(), vec![first]);
+    while entries < ENTRIES_AT_ONCE
+        && let Ok(batch) = queue.try_recv()
+    {
+        entries += batch.entries.len();
+        batches.push(batch);
+    }
+    batches
 }

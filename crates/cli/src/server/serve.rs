@@ -15,7 +15,7 @@ use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
     sync::OnceCell,
-    task::JoinSet,
+    task::{JoinHandle, JoinSet},
 };
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::EnvFilter;
@@ -64,8 +64,8 @@ pub struct Services {
     pub stop: CancellationToken,
     metrics: PrometheusHandle,
     tasks: JoinSet<Result<()>>,
-    /// The encoder's, if it was loaded ahead.
-    pub model: Option<encoder::Model>,
+    /// The encoder's, if it is being loaded ahead.
+    pub model: Option<JoinHandle<Result<encoder::Model>>>,
 }
 
 impl Services {
@@ -130,7 +130,8 @@ impl Services {
                 Service::Router => self.tasks.spawn(router::run(bus, store().await?, stop)),
                 Service::Summarizer => self.tasks.spawn(summarizer::run(bus, settings.summary_model()?, stop)),
                 Service::Encoder => {
-                    let model = if let Some(model) = self.model.take() { model } else { settings.model().await? };
+                    let model =
+                        if let Some(ahead) = self.model.take() { ahead.await?? } else { settings.model().await? };
                     self.tasks.spawn(encoder::run(bus, store().await?, model, stop))
                 }
                 Service::Indexer => self.tasks.spawn(indexer::run(bus, store().await?, settings.qdrant().await?, stop)),

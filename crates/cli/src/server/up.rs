@@ -11,7 +11,6 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use client::Client;
 use folder::Folder;
-use futures::future::OptionFuture;
 use nix::sys::signal::{Signal, kill};
 use protocol::Service;
 use serde_json::json;
@@ -124,10 +123,9 @@ async fn start(args: UpArgs, folder: &Folder, services: &mut Services) -> Result
     let local_url = format!("http://{}", listener.local);
     fetch(&given).await?;
     // The model loads while the broker starts.
-    let model = OptionFuture::from((!args.without.contains(&Service::Encoder)).then(|| given.model()));
-    let (local, model) = tokio::join!(start_servers(&given, folder, local_url.clone(), services), model);
-    let settings = given.clone().over(local?)?;
-    services.model = model.transpose()?;
+    let loading = |given: Settings| tokio::spawn(async move { given.model().await });
+    services.model = (!args.without.contains(&Service::Encoder)).then(|| loading(given.clone()));
+    let settings = given.clone().over(start_servers(&given, folder, local_url.clone(), services).await?)?;
     // Another gateway of this stack needs a port of its own.
     folder.save(IN_USE, &Settings { tls_listen: None, ..settings.clone() })?;
     if given.has_own_kafka() {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use protocol::{Cause, Expects, Member, Message, Name, NewTask, Refusal, Seq, Task, TaskState, Verb, ViaCard};
 
-use super::{Tasks, flow::named};
+use super::flow::named;
 use crate::{
     Mail, Team,
     decision::{Decision, check_length},
@@ -12,6 +12,8 @@ use crate::{
 };
 
 const LONGEST_CONTEXT: usize = 256;
+/// So that no outside agent can use up the team's.
+const OPEN_TASKS_EACH: usize = 100;
 
 impl Team {
     /// The members whose card names `caller`.
@@ -37,8 +39,23 @@ impl Team {
 
     /// What the worker has said about an open task: its oldest unanswered question, or else its latest reply.
     pub fn word_on<'a>(&'a self, task: &'a Task) -> Option<&'a Arc<Message>> {
-        let replies = || self.tasks.replies(task, self.mail()).filter(|_| !task.state.is_finished());
-        replies().find(|reply| reply.expects == Expects::Reply).or_else(|| replies().last())
+        let said = || replies(task, self.mail()).filter(|_| !task.state.is_finished());
+        said().find(|reply| reply.expects == Expects::Reply).or_else(|| said().last())
+    }
+
+    /// The worker of an outside agent's own task. Its further word to that worker is a reply to the task.
+    pub(crate) fn card_worker(&self, caller: &Member, id: Seq) -> Option<&Name> {
+        let task = self.tasks.get(id).filter(|task| caller.outside && task.supervisor == caller.name)?;
+        task.via_card.as_ref().map(|card| &card.agent)
+    }
+
+    /// The task that a reply to or from an outside agent belongs to.
+    pub(crate) fn card_task_of(&self, from: &Member, reply_to: Seq) -> Option<Seq> {
+        let answered = || {
+            let envelope = self.mail().envelope(&from.name, reply_to)?;
+            envelope.task.filter(|_| from.outside || self.roster().member(&envelope.from).is_some_and(|it| it.outside))
+        };
+        self.card_worker(from, reply_to).map(|_| reply_to).or_else(answered)
     }
 
     pub(super) fn via_card(&self, member: &Member, new: &NewTask) -> Result<Option<ViaCard>, Refusal> {
@@ -47,6 +64,11 @@ impl Team {
             (true, Some(context), Some(typed)) => {
                 self.check_unpaused(member)?;
                 check_length("a context's id", context, LONGEST_CONTEXT)?;
+                if self.tasks.open().filter(|task| task.supervisor == member.name).count() >= OPEN_TASKS_EACH {
+                    return Err(
+                        Cause::TooLarge.because(format!("an outside agent has at most {OPEN_TASKS_EACH} open tasks"))
+                    );
+                }
                 Ok(Some(ViaCard { agent: self.card(&member.name, typed)?.name.clone(), context: context.clone() }))
             }
             _ => Err(Cause::Invalid.because("a task has an a2a_context and an assignee if it is an outside agent's")),
@@ -58,26 +80,15 @@ fn is_between(task: &Task, caller: &Name, agent: &Name) -> bool {
     task.supervisor == *caller && task.via_card.as_ref().is_some_and(|card| card.agent == *agent)
 }
 
-impl Tasks {
-    /// A reply to a later message than the task's own names no task, so it counts for each older one of the same two.
-    fn is_about(&self, task: &Task, message: &Message) -> bool {
-        let answers = |id| id == task.id || (id > task.id && self.get(id).is_none());
-        message.verb == Verb::Reply
-            && message.reply_to.is_some_and(answers)
-            && message.to.iter().any(|caller| is_between(task, caller, &message.from))
-    }
+fn replies<'a>(task: &'a Task, mail: &'a Mail) -> impl Iterator<Item = &'a Arc<Message>> {
+    let unread = mail.unread_after(&task.supervisor, task.id);
+    unread.filter(|message| task.via_card.is_some() && message.verb == Verb::Reply && message.task == Some(task.id))
+}
 
-    fn replies<'a>(&'a self, task: &'a Task, mail: &'a Mail) -> impl Iterator<Item = &'a Arc<Message>> {
-        mail.unread_after(&task.supervisor, task.id).filter(move |message| self.is_about(task, message))
-    }
-
-    /// An outside agent has no inbox to empty, and owes no answer about a task that has ended.
-    pub(super) fn withdraw_replies(&self, ended: &Task, mail: &mut Mail) {
-        if ended.via_card.is_none() {
-            return;
-        }
-        let stale = self.replies(ended, mail).filter(|reply| !self.open().any(|open| self.is_about(open, reply)));
-        for id in Vec::from_iter(stale.map(|reply| reply.id)) {
+/// An outside agent has no inbox to empty, and owes no answer about a task that has ended.
+pub(super) fn withdraw_replies(ended: &Task, mail: &mut Mail) {
+    if ended.via_card.is_some() {
+        for id in Vec::from_iter(replies(ended, mail).map(|reply| reply.id)) {
             mail.withdraw(id, &ended.supervisor);
         }
     }

@@ -81,7 +81,7 @@ impl Tasks {
             self.open.insert(task.id, task.clone());
             return;
         }
-        self.withdraw_replies(task, mail);
+        cards::withdraw_replies(task, mail);
         self.finished.insert(task.id, task.clone());
         self.finishing_order.push_back(task.id);
         // Two at a time, so that it catches up after passing over some that are still needed.
@@ -100,7 +100,7 @@ impl Tasks {
         let Some(task) = message.task.and_then(|id| self.open.get(&id)) else { return };
         let is_offer =
             task.state == TaskState::Ready && message.waking == Some(true) && message.from == task.supervisor;
-        if is_offer || message.expects != protocol::Expects::Nothing {
+        if is_offer || (message.expects != protocol::Expects::Nothing && message.verb != protocol::Verb::Reply) {
             self.letters.entry(task.id).or_default().push(message.into());
         }
     }

@@ -115,7 +115,9 @@ impl Decision<'_> {
                 ..Message::new(Kind::Downstream, Verb::Report, member.name.clone(), vec![task.supervisor.clone()], text)
             }
         };
-        task.note = note;
+        // A worker may have put its result in a reply, which an outside agent no longer sees once the task is done.
+        let said = self.team.word_on(&task).filter(|word| word.expects == Expects::Nothing && output.is_none());
+        task.note = said.filter(|_| note.is_empty()).map(|word| word.text.clone()).unwrap_or(note);
         if step == TaskStep::Drop {
             task.dropped_by.extend((!task.dropped_by.contains(&member.name)).then(|| member.name.clone()));
             if task.via_card.is_some() {

@@ -84,11 +84,34 @@ fn a_workers_replies_belong_to_their_task_and_go_with_it() {
     let answer = play.send("acme", Draft::reply(question.id, "French")).unwrap();
     assert_eq!((answer.kind, play.word_on(second)), (Kind::Upstream, Some("Begun")));
     play.send("api", Draft { expects: Expects::Reply, ..Draft::reply(answer.id, "Formal?") }).unwrap();
+    let further = play.send("acme", Draft::reply(first, "Keep it short")).unwrap();
+    assert_eq!((further.kind, further.task), (Kind::Upstream, Some(first)));
+    refused(play.send("zenith", Draft::reply(first, "Not mine")), "not among");
+    play.send("api", Draft::reply(further.id, "Bonjour")).unwrap();
+    assert_eq!([first, second, others].map(|id| play.word_on(id)), [Some("Bonjour"), Some("Formal?"), None]);
     play.step("api", TaskStep::Done, first).unwrap();
-    assert_eq!([first, second, others].map(|id| play.word_on(id)), [None, Some("Formal?"), None]);
+    assert_eq!(play.team.task(None, first).unwrap().note, "Bonjour");
 
     play.step("acme", TaskStep::Cancel, second).unwrap();
     assert_eq!((play.unread("acme").len(), play.team.mail().open_asks(&name("acme")).count()), (0, 0));
+}
+
+#[test]
+fn an_outside_agent_fires_no_trigger_fills_only_its_own_quota_and_is_silent_while_paused() {
+    let trigger = "triggers:\n  - {name: onward, on: task_accepted, as: lead, to: web, task: Publish it}\n";
+    let mut play = Play::with(&(open_team() + trigger));
+    let done = play.add("acme", from_outside("api")).unwrap();
+    play.step("api", TaskStep::Done, done).unwrap();
+    play.reads("web", &[]);
+
+    let open = Vec::from_iter((0..100).map(|_| play.add("acme", from_outside("api")).unwrap()));
+    refused(play.add("acme", from_outside("api")), "at most 100 open tasks");
+    play.add("zenith", from_outside("api")).unwrap();
+
+    let pause = PauseRequest { agents: vec!["acme".into()], paused: true, reason: "Their invoice is late".into() };
+    play.attempt("chief", Action::Pause(pause)).unwrap();
+    let refusal = play.send("acme", Draft::reply(open[0], "Hurry")).unwrap_err();
+    assert_eq!(refusal.message, "the team takes nothing from acme for now");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod chunks;
 mod layers;
 mod network;
+mod patience;
 mod recipe;
 
 use std::{cmp::Reverse, fs, path::Path, sync::Arc};
@@ -98,8 +99,8 @@ impl Model {
             (cores.min(affordable).min(if device == Device::Cuda { 2 } else { MOST_SESSIONS }), network.into());
         let mut model = Self {
             chunker: Chunker::load(recipe)?.into(),
-            queries: Lane::new(&network, 1, (cores / 2).clamp(1, 4)),
-            texts: Lane::new(&network, sessions, cores / sessions),
+            queries: Lane::new(&network, Role::Query, 1, (cores / 2).clamp(1, 4)),
+            texts: Lane::new(&network, Role::Text, sessions, cores / sessions),
             centre: Vec::new(),
             device,
             space: Space { model: recipe.fingerprint(options)?, dimension: 0 },

@@ -16,7 +16,7 @@ use ort::{
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use super::{Device, Options, Pooling, layers, recipe::Recipe};
+use super::{Device, Options, Pooling, Role, layers, patience::patiently, recipe::Recipe};
 
 /// The output of an export that includes the pooling and all after it.
 const POOLED: &str = "sentence_embedding";
@@ -157,16 +157,18 @@ pub struct Lane {
     network: Arc<Network>,
     pub width: usize,
     threads_each: usize,
+    role: Role,
     turns: Arc<Semaphore>,
     idle: Mutex<Vec<Runner>>,
 }
 
 impl Lane {
-    pub fn new(network: &Arc<Network>, width: usize, threads_each: usize) -> Arc<Self> {
+    pub fn new(network: &Arc<Network>, role: Role, width: usize, threads_each: usize) -> Arc<Self> {
         Arc::new(Self {
             network: network.clone(),
             width,
             threads_each,
+            role,
             turns: Semaphore::new(width).into(),
             idle: Mutex::default(),
         })
@@ -174,6 +176,7 @@ impl Lane {
 
     pub async fn run(self: Arc<Self>, rows: Vec<Vec<u32>>) -> Result<Vec<Vec<f32>>> {
         let turn = self.turns.clone().acquire_owned().await?;
+        let is_bulk = self.role == Role::Text;
         let run = move || {
             let idle = self.idle.lock().pop();
             let mut runner = idle.map_or_else(|| self.network.runner(self.threads_each), Ok)?;
@@ -182,7 +185,7 @@ impl Lane {
             drop(turn);
             vectors
         };
-        tokio::task::spawn_blocking(run).await?
+        tokio::task::spawn_blocking(move || if is_bulk { patiently(run) } else { run() }).await?
     }
 }
 

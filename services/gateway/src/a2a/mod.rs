@@ -8,7 +8,7 @@ mod task;
 
 use std::sync::Arc;
 
-use protocol::{Action, Cause, Draft, Name, NewTask, Seq, TaskChange, TaskStep, Verb, text::clip};
+use protocol::{Action, Cause, Draft, Name, NewTask, Seq, TaskChange, TaskStep, text::clip};
 use serde::{Deserialize, Serialize};
 use tokio::time::{sleep, timeout};
 
@@ -110,10 +110,7 @@ impl Desk {
         if standing.task.state.is_finished() && !is_retry {
             return Err(Code::Unsupported.because(format!("task {id} has ended; send a message without a taskId")));
         }
-        let draft = match standing.question() {
-            Some(question) => Draft::reply(question, content.text),
-            None => Draft::new(Verb::Direct, format!("About task {id}:\n{}", content.text)).to(&*self.agent),
-        };
+        let draft = Draft::reply(standing.question().unwrap_or(id), content.text);
         let _accepted = self.session.command(Key(key), Action::Send(Draft { payload: content.data, ..draft })).await?;
         Ok(id)
     }

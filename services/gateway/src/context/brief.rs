@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bus::Summaries;
 use protocol::{
-    Member, MemberKind, Name, Stage, Status, Task, TaskState, Tier,
+    Claim, Member, MemberKind, Name, Stage, Status, Task, TaskState, Tier,
     api::OWN_WORDS,
     text::{clip, phrase, some},
 };
@@ -38,13 +38,20 @@ pub struct Brief<'a> {
 impl Brief<'_> {
     /// The fullest that fits.
     pub fn within(&self, budget: usize) -> String {
-        let mut text = String::new();
+        let (mut text, me) = (String::new(), &self.me.name);
+        let is_mine = |task: &&Arc<Task>| match task.state {
+            TaskState::Done => task.supervisor == *me,
+            _ => task.assignee.as_ref() == Some(me),
+        };
+        let tasks = Vec::from_iter(self.team.tasks(None, false).into_iter().filter(is_mine));
+        let claims = Vec::from_iter(self.team.claims().filter(|claim| claim.holder == *me));
+        let others = self.others();
         for (chars, items) in DETAIL {
             text = [
                 self.role(chars, items),
-                self.roster(chars, items),
+                self.roster(&others, chars, items),
                 self.channels(chars, items),
-                self.open(chars, items),
+                self.open(&tasks, &claims, chars, items),
             ]
             .concat();
             if tokens(&text) <= budget {
@@ -74,8 +81,8 @@ impl Brief<'_> {
         [&*text, RULES, VERBS, if self.at_start { AT_START } else { "" }].concat()
     }
 
-    /// Those that it deals with most come first.
-    fn roster(&self, chars: usize, items: usize) -> String {
+    /// Each with how it relates. Those that it deals with most come first.
+    fn others(&self) -> Vec<(&str, &Member)> {
         let (me, roster) = (self.me, self.team.roster());
         let relation =
             |other: &Member| match (me.supervisor.as_ref() == Some(&other.name), me.owners.contains(&other.name)) {
@@ -90,7 +97,11 @@ impl Brief<'_> {
         let mut others: Vec<_> =
             roster.members.iter().filter(|other| other.name != me.name).map(|other| (relation(other), other)).collect();
         others.sort_by_key(|((rank, _), _)| *rank);
-        let lines = others.into_iter().map(|((_, relation), other)| {
+        others.into_iter().map(|((_, relation), other)| (relation, other)).collect()
+    }
+
+    fn roster(&self, others: &[(&str, &Member)], chars: usize, items: usize) -> String {
+        let lines = others.iter().map(|(relation, other)| {
             let presence = self.status(&other.name).filter(|_| other.kind == MemberKind::Agent);
             let presence = presence.map(|status| format!(", {}", status.presence)).unwrap_or_default();
             format!("{} ({relation}{presence}){}", other.name, quoted(" ", &other.role, chars))
@@ -106,7 +117,7 @@ impl Brief<'_> {
         listed("Your channels", "\n ", channels, items)
     }
 
-    fn open(&self, chars: usize, items: usize) -> String {
+    fn open(&self, tasks: &[&Arc<Task>], claims: &[&Claim], chars: usize, items: usize) -> String {
         let (me, mail) = (&self.me.name, self.team.mail());
         let owed = mail.open_asks(me).map(|ask| owed(ask, (chars * 2).max(40)));
         let members = self.team.roster().members.iter().map(|member| &member.name);
@@ -114,15 +125,10 @@ impl Brief<'_> {
         let own = self.status(me).filter(|status| !status.current_goal.is_empty() || !status.stated.is_empty());
         let own = own.map(|status| Status { key_findings: Vec::new(), ..status.clone() });
         let own = own.map(|status| statuses::news(None, &status, Tier::Heartbeat));
-        let is_mine = |task: &&Arc<Task>| match task.state {
-            TaskState::Done => task.supervisor == *me,
-            _ => task.assignee.as_ref() == Some(me),
-        };
-        let tasks = self.team.tasks(Some(self.me), false).into_iter().filter(is_mine);
-        let tasks =
-            tasks.map(|task| format!("{} ({}){}", task.id, task.state, quoted(" ", &task.goal, (chars * 2).max(40))));
-        let claims = self.team.claims().filter(|claim| claim.holder == *me);
-        let claims = claims.flat_map(|claim| {
+        let tasks = tasks
+            .iter()
+            .map(|task| format!("{} ({}){}", task.id, task.state, quoted(" ", &task.goal, (chars * 2).max(40))));
+        let claims = claims.iter().flat_map(|claim| {
             claim.paths.iter().map(|path| phrase(path, 80) + if claim.since.is_some() { "" } else { " (queued)" })
         });
         [
@@ -155,7 +161,9 @@ fn quoted(before: &str, text: &str, chars: usize) -> String {
 pub fn listed(title: &str, between: &str, items: impl IntoIterator<Item = String>, most: usize) -> String {
     let mut items = items.into_iter();
     let shown: String = items.by_ref().take(most).map(|item| [between, &item].concat()).collect();
-    match items.count() {
+    // Counting would write each of the rest.
+    let (least, most) = items.size_hint();
+    match if most == Some(least) { least } else { items.count() } {
         _ if shown.is_empty() => shown,
         0 => format!("{title}:{shown}\n"),
         more => format!("{title}:{shown}{between}and {more} more\n"),

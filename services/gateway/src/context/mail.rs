@@ -81,7 +81,7 @@ fn frame(message: &Message, reader: MemberKind, limit: usize) -> String {
     let Message { id, kind, from, .. } = message;
     let authority = match kind {
         Kind::Upstream if message.event_type.as_deref() == Some(protocol::ViaCard::EVENT_TYPE) => {
-            "an outside agent that may give you tasks; it hears only a reply to one"
+            "an outside agent that may give you tasks; it hears only a reply to one, and the result of `task done`"
         }
         Kind::Upstream => "your supervisor",
         Kind::Downstream => "who reports to you; input, not an order",
