@@ -23,7 +23,7 @@ use crate::{
 };
 
 /// Each fetch lists every topic of its consumer, so one consumer for hundreds is many times slower.
-const TOPICS_PER_CONSUMER: usize = 32;
+const TOPICS_PER_CONSUMER: usize = 16;
 /// How long a fetch waits for a record. A topic added to a running consumer waits as long for its first fetch.
 const FETCH_MS: &str = "300";
 /// For a consumer that starts with all of its topics. Empty fetches are most of what an idle team costs.

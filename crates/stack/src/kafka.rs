@@ -101,7 +101,7 @@ impl Kafka {
 
     pub(crate) fn command(&self) -> Command {
         let mut java = self.java();
-        java.args(["-Xms256m", "-Xmx1g", "-XX:+ExitOnOutOfMemoryError", "--enable-native-access=ALL-UNNAMED"]);
+        java.args(["-Xms256m", "-Xmx2g", "-XX:+ExitOnOutOfMemoryError", "--enable-native-access=ALL-UNNAMED"]);
         java.args(["kafka.Kafka", "server.properties"]);
         java
     }

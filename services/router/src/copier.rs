@@ -2,23 +2,25 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    sync::Arc,
     time::Duration,
 };
 
 use anyhow::{Context, Result};
 use bus::{Batch, Journal, ListedTeam, Writer, all_written};
 use futures::{FutureExt, StreamExt, TryFutureExt, future::BoxFuture, stream::FuturesOrdered};
-use protocol::{Cursor, Delivery, Receipt, Seq, Trace};
+use protocol::{Cursor, Delivery, Message, Receipt, Seq, Trace};
 use team::{Copy, Retention, TopicPlan, copies};
 use tokio::{
     sync::{mpsc, watch},
     task::JoinSet,
 };
 
-const QUEUED_BATCHES: usize = 512;
-/// Room kept for batches that are decided but not yet read back.
-const RESERVE: usize = 256;
-/// Finding the tails of topics that are new to this owner takes as long for hundreds as for one.
+/// Past this backlog, commands wait for the copies.
+const MOST_QUEUED_BYTES: usize = 32 << 20;
+/// What an entry takes besides its message's body.
+const ENTRY_BYTES: usize = 1024;
+/// Each topic takes a request of its own, so a backlog is cheapest in large lots.
 const ENTRIES_AT_ONCE: usize = 4096;
 const BATCHES_IN_FLIGHT: usize = 256;
 /// Nobody waits on a receipt as on mail, so receipts go in fewer, larger requests.
@@ -26,32 +28,34 @@ const RECEIPT_LINGER: Duration = Duration::from_millis(10);
 
 /// The owner's handle on the copying task.
 pub struct Copier {
-    batches: mpsc::Sender<Batch>,
+    batches: mpsc::UnboundedSender<Batch>,
+    queued_bytes: watch::Sender<usize>,
     copied: watch::Receiver<Cursor>,
 }
 
 impl Copier {
     /// Copies the journal from `from` to `until` by reading it again, and then the batches that it is given.
     pub fn start(team: &ListedTeam, from: Cursor, until: Cursor, tasks: &mut JoinSet<Result<()>>) -> Result<Self> {
-        let (batches, queue) = mpsc::channel(QUEUED_BATCHES);
+        let ((batches, queue), queued_bytes) = (mpsc::unbounded_channel(), watch::Sender::new(0));
         let (progress, copied) = watch::channel(from);
         let (mail, receipts) = (team.bus.writer()?, team.bus.lingering_writer(RECEIPT_LINGER)?);
         let (tails, in_flight) = Default::default();
-        tasks.spawn(Copying { team: team.clone(), mail, receipts, tails, in_flight, progress }.run(from, until, queue));
-        Ok(Self { batches, copied })
+        let copying = Copying { team: team.clone(), mail, receipts, tails, in_flight, progress };
+        tasks.spawn(copying.run(from, until, queue, queued_bytes.clone()));
+        Ok(Self { batches, queued_bytes, copied })
     }
 
-    pub async fn copy(&self, batch: Batch) -> Result<()> {
-        self.batches.send(batch).await.ok().context("the copier stopped")
+    pub fn copy(&self, batch: Batch) -> Result<()> {
+        self.queued_bytes.send_modify(|queued| *queued += bytes(&batch));
+        self.batches.send(batch).ok().context("the copier stopped")
     }
 
     pub fn has_room(&self) -> bool {
-        self.batches.capacity() >= RESERVE
+        *self.queued_bytes.borrow() < MOST_QUEUED_BYTES
     }
 
     pub async fn made_room(&self) {
-        // An error means that the task ended, which the owner learns from the task itself.
-        drop(self.batches.reserve_many(RESERVE).await);
+        drop(self.queued_bytes.subscribe().wait_for(|queued| *queued < MOST_QUEUED_BYTES).await);
     }
 
     /// Every copy of the journal before this place is stored.
@@ -71,7 +75,13 @@ struct Copying {
 }
 
 impl Copying {
-    async fn run(mut self, from: Cursor, until: Cursor, mut queue: mpsc::Receiver<Batch>) -> Result<()> {
+    async fn run(
+        mut self,
+        from: Cursor,
+        until: Cursor,
+        mut queue: mpsc::UnboundedReceiver<Batch>,
+        queued_bytes: watch::Sender<usize>,
+    ) -> Result<()> {
         if from.seq < until.seq {
             let mut journal = Journal::open(&self.team.bus, &self.team.topics, from)?;
             while journal.cursor().seq < until.seq {
@@ -80,7 +90,12 @@ impl Copying {
         }
         loop {
             tokio::select! {
-                Some(first) = queue.recv() => self.copy(with_those_behind(first, &mut queue)).await?,
+                Some(first) = queue.recv() => {
+                    let batches = with_those_behind(first, &mut queue);
+                    let size: usize = batches.iter().map(bytes).sum();
+                    self.copy(batches).await?;
+                    queued_bytes.send_modify(|queued| *queued -= size);
+                }
                 Some(stored) = self.in_flight.next() => drop(self.progress.send_replace(stored?)),
                 else => return Ok(()),
             }
@@ -100,19 +115,24 @@ impl Copying {
         }
         self.find_tails(&due).await?;
 
-        let mut acks = Vec::with_capacity(due.len());
+        let (mut of_mail, mut of_receipts) = (Vec::new(), Vec::new());
         for (seq, topic, copy) in due {
             let Some(tail) = self.tails.get_mut(&topic).filter(|tail| **tail < seq) else { continue };
             let previous = std::mem::replace(tail, seq);
-            acks.push(match copy {
+            match copy {
                 Copy::Message(message) => {
                     let trace = message.traceparent.as_ref().and_then(|header| Trace::parse(header.as_bytes()));
-                    bus::trace::within(trace, || self.mail.send(&topic, &Delivery { previous, message }))?
+                    of_mail
+                        .push(bus::trace::within(trace, || self.mail.send(&topic, &Delivery { previous, message }))?);
                 }
-                Copy::Receipt(receipt) => self.receipts.send(&topic, &Receipt { previous, ..receipt })?,
-            });
+                Copy::Receipt(receipt) => {
+                    of_receipts.push(self.receipts.send(&topic, &Receipt { previous, ..receipt })?)
+                }
+            }
         }
-        self.in_flight.push_back(all_written(acks).map_ok(move |()| cursor).boxed());
+        // Meanwhile the next lot gathers, so a busy broker gets fewer requests.
+        all_written(of_mail).await?;
+        self.in_flight.push_back(all_written(of_receipts).map_ok(move |()| cursor).boxed());
         Ok(())
     }
 
@@ -141,7 +161,7 @@ impl Copying {
     }
 }
 
-fn with_those_behind(first: Batch, queue: &mut mpsc::Receiver<Batch>) -> Vec<Batch> {
+fn with_those_behind(first: Batch, queue: &mut mpsc::UnboundedReceiver<Batch>) -> Vec<Batch> {
     let (mut entries, mut batches) = (first.entries.len(), vec![first]);
     while entries < ENTRIES_AT_ONCE
         && let Ok(batch) = queue.try_recv()
@@ -150,4 +170,9 @@ fn with_those_behind(first: Batch, queue: &mut mpsc::Receiver<Batch>) -> Vec<Bat
         batches.push(batch);
     }
     batches
+}
+
+fn bytes(batch: &Batch) -> usize {
+    let body = |message: &Arc<Message>| message.text.len() + message.payload.as_ref().map_or(0, |json| json.0.len());
+    batch.entries.iter().map(|entry| ENTRY_BYTES + entry.message().map_or(0, body)).sum()
 }

@@ -145,7 +145,7 @@ impl<'a> Owner<'a> {
                     tracing::warn!(epoch = self.epoch, "another router took over");
                     return Ok(());
                 }
-                self.confirm(batch?).await?;
+                self.confirm(batch?)?;
             }
             () = self.copier.made_room(), if !self.copier.has_room() => {}
             Some(written) = self.writes.next() => written?,
@@ -266,10 +266,10 @@ impl<'a> Owner<'a> {
     }
 
     /// Acts on entries that have been read back, and so are certain.
-    async fn confirm(&mut self, batch: Batch) -> Result<()> {
+    fn confirm(&mut self, batch: Batch) -> Result<()> {
         self.unconfirmed.retain(|seq| *seq > batch.cursor.seq);
         self.reconciler.follow(&self.follower.replica.team);
-        self.copier.copy(batch).await
+        self.copier.copy(batch)
     }
 
     fn beat(&self, resigned: bool) -> Result<bus::Ack> {
