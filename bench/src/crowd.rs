@@ -14,7 +14,7 @@ use tokio::{
 
 use crate::{
     figures::{Figures, ratio, record, record_times},
-    load::MEMBERS,
+    load::{MEMBERS, percentile},
     ours, usage,
 };
 
@@ -25,7 +25,7 @@ const CHANGES: usize = 50;
 pub struct Options {
     #[arg(long, default_value_t = 1000)]
     members: usize,
-    /// Seconds at 1,000 messages a second, in each of three turns
+    /// Seconds at 1,000 messages a second, in each of three turns, after one that is not counted
     #[arg(long, default_value_t = 8)]
     seconds: usize,
 }
@@ -41,11 +41,14 @@ pub async fn run(Options { members, seconds }: Options) -> Result<Figures> {
     let teams = [ours::clients(&small, MEMBERS).await?, ours::clients(&large, members).await?];
 
     let (count, mut latencies) = (seconds * RATE as usize, [Vec::new(), Vec::new()]);
-    for _ in 0..3 {
+    // In the first, Java compiles the broker and each partition is written for the first time.
+    for turn in 0..=3 {
         for (clients, latencies) in teams.iter().zip(&mut latencies) {
             usage::until_quiet(pids[0]).await?;
             let mut load = ours::gateway(clients, count).await?;
-            latencies.extend(block_in_place(|| load.warm_up().and_then(|()| load.paced(count, RATE)))?);
+            let mut times = block_in_place(|| load.warm_up().and_then(|()| load.paced(count, RATE)))?;
+            eprintln!("turn {turn}: {} members: {:.2} ms", clients.len(), percentile(&mut times, 50));
+            latencies.extend(times.into_iter().filter(|_| turn > 0));
         }
     }
     let names = [MEMBERS, members].map(|size| format!("{size}_members"));

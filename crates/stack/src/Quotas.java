@@ -8,19 +8,18 @@ import org.apache.kafka.common.quota.ClientQuotaEntity;
 
 /** Limits how fast any Kafka user may write, except those named. librdkafka has no call for this. */
 class Quotas {
-    static final double BYTES_PER_SECOND = 4 << 20;
     static final double UNLIMITED = 1e15;
 
     public static void main(String[] arguments) throws Exception {
         var login = "org.apache.kafka.common.security.scram.ScramLoginModule required username=\"%s\" password=\"%s\";";
         var password = new String(System.in.readAllBytes());
         var settings = Map.<String, Object>of("bootstrap.servers", arguments[0], "security.protocol", "SASL_PLAINTEXT",
-            "sasl.mechanism", "SCRAM-SHA-512", "sasl.jaas.config", login.formatted(arguments[1], password));
+            "sasl.mechanism", "SCRAM-SHA-512", "sasl.jaas.config", login.formatted(arguments[2], password));
         var changes = new ArrayList<ClientQuotaAlteration>();
-        for (var user : List.of(arguments).subList(1, arguments.length)) {
+        for (var user : List.of(arguments).subList(2, arguments.length)) {
             changes.add(quota(user, UNLIMITED));
         }
-        changes.add(quota(null, BYTES_PER_SECOND));
+        changes.add(quota(null, Double.parseDouble(arguments[1])));
         try (var admin = Admin.create(settings)) {
             admin.alterClientQuotas(changes).all().get();
         }

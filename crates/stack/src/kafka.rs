@@ -86,6 +86,7 @@ impl Kafka {
             "-XX:+UseSerialGC",
             "Quotas.java",
             &format!("127.0.0.1:{}", self.port),
+            include_str!("../../../deploy/kafka/member-bytes-per-second").trim(),
             USER,
         ]);
         run(java.args(Service::ALL.iter().map(|service| service.user(&stem))), &self.password).await?;
