@@ -3,7 +3,9 @@
 from collections.abc import AsyncIterator
 from typing import TypedDict
 
-from sideband import AsyncClient, TaskRecord
+from sideband import AsyncClient
+
+from .dispatch import Order
 
 _PASSAGES = {"type": "array", "items": {"type": ["integer", "string"]}}
 SCHEMA = {"type": "object", "properties": {"best": _PASSAGES, "rest": _PASSAGES}, "required": ["best", "rest"]}
@@ -18,7 +20,7 @@ def with_notes(question: str, notes: list[str]) -> str:
     return "\n\n".join([*notes, question])
 
 
-async def readings(me: AsyncClient, task: TaskRecord) -> AsyncIterator[list[str]]:
+async def readings(me: AsyncClient, task: Order) -> AsyncIterator[list[str]]:
     """A task's best passages, and then all of them. The rest is fetched only for a reader who goes on."""
     evidence: Evidence = task.input or Evidence(best=[], rest=[])
     best = await _fetch(me, evidence["best"])

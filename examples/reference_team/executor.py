@@ -2,11 +2,11 @@
 
 import re
 
-from sideband import AsyncClient, Capability, TaskRecord
+from sideband import AsyncClient, Capability
 
 from . import evidence
 from .chat import Chat, Skill
-from .dispatch import Result
+from .dispatch import Order, Result
 from .sandbox import ProgramFailed, Sandbox
 
 CALCULATE = Capability("calculate", "Works out a number with a program", input_schema=evidence.SCHEMA)
@@ -31,7 +31,7 @@ async def write_and_run(chat: Chat, sandbox: Sandbox, request: str) -> tuple[str
     raise ProgramFailed("it printed nothing")
 
 
-async def calculate(me: AsyncClient, chat: Chat, sandbox: Sandbox, task: TaskRecord) -> Result:
+async def calculate(me: AsyncClient, chat: Chat, sandbox: Sandbox, task: Order) -> Result:
     async for passages in evidence.readings(me, task):
         try:
             _, printed = await write_and_run(chat, sandbox, evidence.with_notes(task.goal, passages))

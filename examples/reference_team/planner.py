@@ -2,10 +2,10 @@
 
 import re
 
-from sideband import AsyncClient, Capability, TaskRecord
+from sideband import AsyncClient, Capability
 
 from .chat import Chat, Skill
-from .dispatch import Result, delegate
+from .dispatch import Order, Result, delegate
 from .executor import CALCULATE
 from .retriever import RETRIEVE
 from .writer import WRITE
@@ -31,7 +31,7 @@ async def needs_calculation(chat: Chat, question: str) -> bool:
     return re.search(r"\d|\s[-+*/]", await chat.ask(_SKETCHING, question)) is not None
 
 
-async def answer(me: AsyncClient, chat: Chat, task: TaskRecord) -> Result:
-    found = await delegate(me, RETRIEVE, task.goal)
+async def answer(me: AsyncClient, chat: Chat, task: Order) -> Result:
+    found = await delegate(me, RETRIEVE, task.goal, mail=task.mail)
     capability = CALCULATE if await needs_calculation(chat, task.goal) else WRITE
-    return Result((await delegate(me, capability, task.goal, found.output)).note)
+    return Result((await delegate(me, capability, task.goal, found.output, mail=task.mail)).note)

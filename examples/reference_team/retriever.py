@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from sideband import AsyncClient, Capability, Hit, TaskRecord, Unit
+from sideband import AsyncClient, Capability, Hit, Unit
 
 from . import evidence
-from .dispatch import Result
+from .dispatch import Order, Result
 
 RETRIEVE = Capability("retrieve", "Finds passages in the library", output_schema=evidence.SCHEMA)
 
@@ -46,6 +46,6 @@ class Library:
         return best, hits[len(best) :]
 
 
-async def retrieve(library: Library, by_reference: bool, task: TaskRecord) -> Result:
+async def retrieve(library: Library, by_reference: bool, task: Order) -> Result:
     best, rest = ([hit.id if by_reference else hit.text for hit in hits] for hits in await library.search(task.goal))
     return Result(output={"best": best, "rest": rest})

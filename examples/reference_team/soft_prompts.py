@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from sideband import AsyncClient, Capability, Handle, TaskRecord
+from sideband import AsyncClient, Capability, Handle
 from sideband.references import Referring
 
-from .dispatch import Result, delegate
+from .dispatch import Done, Order, Result, delegate
 from .model.llama import Floats, Llama
 
 CONTINUE = Capability(
@@ -42,7 +42,7 @@ def think(model: Llama, prompt: Floats, steps: int) -> Floats:
 
 async def hand_over(
     me: AsyncClient, model: Llama, prompt: Floats, most_tokens: int, thoughts: Floats | None = None
-) -> TaskRecord:
+) -> Done:
     """Has another agent generate from handles alone. The output has its `tokens`, and a `digest` of what it read."""
 
     async def share(rows: Floats | None) -> Handle | None:
@@ -52,7 +52,7 @@ async def hand_over(
     return await delegate(me, CONTINUE, "Continue the prompt", handles)
 
 
-async def continue_prompt(me: AsyncClient, model: Llama, task: TaskRecord) -> Result:
+async def continue_prompt(me: AsyncClient, model: Llama, task: Order) -> Result:
     rows = prompt = await receive(me, model, task.input["prompt"])
     thoughts = None
     if task.input["thoughts"] is not None:

@@ -2,11 +2,11 @@
 
 import re
 
-from sideband import AsyncClient, Capability, TaskRecord
+from sideband import AsyncClient, Capability
 
 from . import evidence
 from .chat import Chat, Skill
-from .dispatch import Result, TaskFailed
+from .dispatch import Order, Result, TaskFailed
 
 WRITE = Capability("write", "Answers a question from passages", input_schema=evidence.SCHEMA)
 
@@ -21,7 +21,7 @@ def numbers_in(text: str) -> set[float]:
     return {float(number.replace(",", "")) for number in re.findall(r"(?:(?<![\w-])-)?\d+(?:,\d{3})*(?:\.\d+)?", text)}
 
 
-async def write(me: AsyncClient, chat: Chat, task: TaskRecord) -> Result:
+async def write(me: AsyncClient, chat: Chat, task: Order) -> Result:
     async for passages in evidence.readings(me, task):
         if not passages:
             raise TaskFailed("the library has nothing on it")

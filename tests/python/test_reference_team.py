@@ -81,6 +81,16 @@ def test_a_reader_fetches_more_only_after_failing_and_a_failure_is_not_remembere
     assert "nothing on it" in running.ask("Who won the chess olympiad?", "seats").stderr
 
 
+def test_a_rejected_task_is_done_again_with_its_goal_and_input(running: Running) -> None:
+    planner, question = running.team.client("planner"), "How many seats has the tram?"
+    running.model.turns = (lambda answer=answer: {"content": answer} for answer in ["Many", "120"])
+    id = planner.add_task(question, capability="write", input={"best": [TRAM], "rest": []}).id
+    planner.wait(id, PATIENCE)
+    planner.reject_task(id, "Give a number")
+    planner.wait(id, PATIENCE)
+    assert planner.task_by_id(id).note == "120" and running.prompts() == [f"{TRAM}\n\n{question}"] * 2
+
+
 def test_the_executor_does_not_start_without_a_sandbox(new_team: Callable[[str], Team], tmp_path: Path) -> None:
     team = new_team(TEAM)
     variables = team.environment("executor", PATH=str(tmp_path))

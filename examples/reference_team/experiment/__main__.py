@@ -18,9 +18,9 @@ from sideband import SidebandError
 from ..model import DEFAULT_MODEL, SMALLEST_MODEL
 from ..model.llama import Llama
 from ..sandbox import Sandbox
-from . import figures, latent, recordings, report, tasks
+from . import figures, latent, recordings, report, targets, tasks
 from .figures import Json
-from .modes import MODES
+from .modes import MODES, PLAIN
 from .runs import Outcome, Runner
 from .stage import Stack, local_model
 
@@ -125,8 +125,12 @@ def main() -> None:
         sys.exit(str(error) or repr(error))
     except KeyboardInterrupt:
         sys.exit("Interrupted; nothing was written.")
-    for target, measured, is_met in figures.targets(results):
-        print(f"{'met' if is_met else 'missed':7}{target}: {measured}")
+    for target in targets.judge(results):
+        for baseline, verdict in zip(PLAIN, target.verdicts, strict=False):
+            against = f", against {baseline}" if len(target.verdicts) > 1 else ""
+            print(f"{verdict.word:7}{target.name}{against}: {verdict.measured}")
+        if target.shortfall:
+            print(f"{'':7}{target.shortfall}")
     if runs := results["team_runs"]:
         print(f"The recorded runs save {runs['wire_tokens_saved']:.1%} of their wire tokens, with all fetches counted.")
     else:

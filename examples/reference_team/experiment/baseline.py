@@ -10,6 +10,7 @@ from ..chat import Chat
 from ..dispatch import PATIENCE, TaskFailed
 from ..evidence import with_notes
 from ..executor import write_and_run
+from ..mailbox import Mailbox
 from ..planner import needs_calculation
 from ..retriever import Library
 from ..sandbox import Sandbox
@@ -19,16 +20,15 @@ _FAILED = "Failed: "
 _NOTHING = "Nothing found."
 
 
-async def ask(me: AsyncClient, agent: str, request: str) -> str:
+async def ask(me: AsyncClient, mail: Mailbox, agent: str, request: str) -> str:
     asked = await me.direct(agent, request, ask=True)
-    while replies := (await me.inbox(kind="downstream", wait=PATIENCE)).messages:
-        await me.mark_shown(reply.id for reply in replies)
-        for reply in replies:
-            if reply.reply_to == asked.id and reply.text.startswith(_FAILED):
-                raise TaskFailed(reply.text.removeprefix(_FAILED))
-            if reply.reply_to == asked.id:
-                return reply.text
-    raise TaskFailed(f"{agent} did not reply")
+    reply = await mail.find(lambda message: message.reply_to == asked.id, PATIENCE)
+    if reply is None:
+        raise TaskFailed(f"{agent} did not reply")
+    await me.mark_shown([reply.id])
+    if reply.text.startswith(_FAILED):
+        raise TaskFailed(reply.text.removeprefix(_FAILED))
+    return reply.text
 
 
 @dataclass
@@ -41,25 +41,29 @@ class TextAgent:
         work = {"planner": self._plan, "retriever": self._retrieve, "executor": self._run, "writer": self._write}[role]
         if role == "retriever":
             self._library = await Library.load(self.me, files)
-        async with self.me.subscribe() as mail:
+        async with self.me.subscribe() as subscription:
+            self._mail = Mailbox(subscription)
             # Only so that the experiment sees that it is ready.
             await self.me.announce(role)
-            async for message in mail:
-                if message.kind == "upstream":
-                    try:
-                        reply = await work(message.text)
-                    except RuntimeError as error:
-                        reply = f"{_FAILED}{error}"
-                    await self.me.reply(message.id, reply)
+            while True:
+                message = await self._mail.next()
+                if message.kind != "upstream":
+                    await self.me.mark_shown([message.id])
+                    continue
+                try:
+                    reply = await work(message.text)
+                except RuntimeError as error:
+                    reply = f"{_FAILED}{error}"
+                await self.me.reply(message.id, reply)
 
     async def _plan(self, question: str) -> str:
-        found = await ask(self.me, "retriever", question)
+        found = await ask(self.me, self._mail, "retriever", question)
         notes = [] if found == _NOTHING else [found]
         if await needs_calculation(self.chat, question):
-            notes = [await ask(self.me, "executor", with_notes(question, notes))]
+            notes = [await ask(self.me, self._mail, "executor", with_notes(question, notes))]
             if self.is_lean:
                 return notes[0]
-        return await ask(self.me, "writer", with_notes(question, notes))
+        return await ask(self.me, self._mail, "writer", with_notes(question, notes))
 
     async def _retrieve(self, question: str) -> str:
         best, rest = await self._library.search(question)

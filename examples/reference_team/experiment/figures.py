@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .latent import WAYS, Trial
-from .modes import MODES
+from .modes import MODES, PLAIN
 from .runs import Outcome
 
 Json = dict[str, Any]
@@ -19,13 +19,13 @@ _T = {2: 12.706, 3: 4.303, 4: 3.182, 5: 2.776, 6: 2.571, 7: 2.447, 8: 2.365, 9: 
 MOST_ROUNDS = max(_T)
 
 _PER_TASK: dict[str, Callable[[Outcome], float]] = {
-    "messages": lambda outcome: outcome.costs["handed"],
+    "messages": lambda outcome: outcome.costs["delivered"],
     "state_bytes": lambda outcome: outcome.costs["referred_bytes"],
     "hit_rate": lambda outcome: outcome.reused_from is not None,
     "correct": lambda outcome: outcome.correct,
 }
 _COSTS = (
-    *("wire_tokens", "fetched_tokens", "wire_bytes", "socket_bytes", "searched_tokens"),
+    *("wire_tokens", "fetched_tokens", "router_tokens", "wire_bytes", "socket_bytes", "searched_tokens"),
     *("model_calls", "prompt_tokens", "completion_tokens"),
 )
 _SAVINGS = ("wire_tokens", "wire_bytes", "socket_bytes", "prompt_tokens")
@@ -42,24 +42,14 @@ def headline(modes: Json) -> Json:
     return {
         "wire_tokens_saved": structured["saved_against"]["text"]["wire_tokens"]["mean"],
         "prompt_tokens_saved": structured["saved_against"]["text"]["prompt_tokens"]["mean"],
+        "wire_tokens_saved_against_lean": structured["saved_against"]["lean"]["wire_tokens"]["mean"],
+        "prompt_tokens_saved_against_lean": structured["saved_against"]["lean"]["prompt_tokens"]["mean"],
         "false_hits": structured["false_hits"] + warm["false_hits"],
         "warm_task_ms": warm["ms"]["p50"],
         "correct_structured": structured["correct"]["mean"],
         "correct_text": modes["text"]["correct"]["mean"],
+        "correct_lean": modes["lean"]["correct"]["mean"],
     }
-
-
-def targets(figures: Json) -> list[tuple[str, str, bool]]:
-    """Each with what was measured, and whether that meets it."""
-    wire, prompt, warm = (figures[key] for key in ("wire_tokens_saved", "prompt_tokens_saved", "warm_task_ms"))
-    correct, baseline = figures["correct_structured"], figures["correct_text"]
-    return [
-        ("At least 93% fewer wire tokens", f"{wire:.1%}", wire >= 0.93),
-        ("At least 80% fewer prompt tokens", f"{prompt:.1%}", prompt >= 0.8),
-        ("Correctness no lower", f"{correct:.1%} against {baseline:.1%}", round(correct - baseline, 9) >= 0),
-        ("No false hit", str(figures["false_hits"]), figures["false_hits"] == 0),
-        ("A warm task in 10 ms, at the median", f"{warm:.1f} ms", warm <= 10),
-    ]
 
 
 def of_modes(outcomes: Sequence[Outcome]) -> Json:
@@ -80,9 +70,7 @@ def _of_mode(runs: Mapping[str, list[list[Outcome]]], mode: str) -> Json:
     return {
         **{name: interval([fmean(map(of, run)) for run in runs[mode]]) for name, of in _PER_TASK.items()},
         **{cost: interval(per_task(mode, cost)) for cost in _COSTS},
-        "saved_against": {
-            baseline: {cost: saved(baseline, cost) for cost in _SAVINGS} for baseline in ("text", "lean")
-        },
+        "saved_against": {baseline: {cost: saved(baseline, cost) for cost in _SAVINGS} for baseline in PLAIN},
         "false_hits": sum(outcome.false_hit for outcome in outcomes),
         "ms": {f"p{rank}": float(np.percentile([one.ms for one in outcomes], rank)) for rank in (50, 90, 99)},
         "correct_by_group": _shares(outcomes, lambda one: one.task.group, _PER_TASK["correct"]),
@@ -113,11 +101,11 @@ def of_trials(trials: Sequence[Trial]) -> Json:
 def of_recordings(played: Mapping[str, Mapping[str, int]]) -> Json:
     def savings(sums: Counter[str]) -> Json:
         return {
-            "messages": sums["handed"],
+            "messages": sums["delivered"],
             "text_tokens": sums["text_tokens"],
             "wire_tokens_saved": 1 - sums["wire_tokens"] / sums["text_tokens"],
             "wire_bytes_saved": 1 - sums["wire_bytes"] / sums["text_bytes"],
-            "wire_tokens_saved_if_nothing_is_fetched": 1 - sums["handed_tokens"] / sums["text_tokens"],
+            "wire_tokens_saved_if_nothing_is_fetched": 1 - sums["delivered_tokens"] / sums["text_tokens"],
         }
 
     runs = {name: Counter(sums) for name, sums in played.items()}

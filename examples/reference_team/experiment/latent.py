@@ -64,6 +64,8 @@ async def _try(team: Team, library: Library, model: Llama, task: Task, request: 
     for way, prompt, sent in zip(list(WAYS)[1:], [whole, whole, bare], [None, thoughts, thoughts], strict=True):
         started = time.perf_counter() - (0 if sent is None else thinking)
         done = await hand_over(library.me, model, prompt, _MOST_TOKENS, sent)
+        ms = (time.perf_counter() - started) * 1000
+        await team.settle(library.me)
         trials.append(
             Trial(
                 way,
@@ -71,7 +73,7 @@ async def _try(team: Team, library: Library, model: Llama, task: Task, request: 
                 task.is_answered_by(done.note),
                 same_tokens=done.output["tokens"] == tokens,
                 bit_exact=done.output["digest"] == digest(prompt, sent),
-                ms=(time.perf_counter() - started) * 1000,
+                ms=ms,
                 state_bytes=prompt.nbytes + (0 if sent is None else sent.nbytes),
                 wire_tokens=team.ledger.take(model.vocabulary.encode)["wire_tokens"],
             )

@@ -1,20 +1,22 @@
-"""A client and a model that note all that passes through them, so that the agents need not know of the experiment."""
+"""A client and a model that note all that an agent receives, so that the agents need not know of the experiment."""
 
 import json
+import math
 import os
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
-from sideband import Accepted, AsyncClient, Draft, Handle, Hit, TaskRecord
+from sideband import Accepted, AsyncClient, AsyncSubscription, Awaited, Hit, Inbox, Message, TaskRecord
 from sideband.references import Referring
 
 from ..chat import Chat, ModelFailed
+from ..dispatch import heading
 
 
 class Ledger:
-    """A file to which every process of a team appends, always before the step that lets the next one go on."""
+    """A file to which every process of a team appends, always before it acts on what it has received."""
 
     def __init__(self, file: Path) -> None:
         self.file = file
@@ -22,9 +24,14 @@ class Ledger:
         file.touch()
 
     def note(self, kind: str, *parts: object) -> None:
-        """Content that is `handed`, `fetched`, `searched` or `referred` to: each part a text, or JSON."""
+        """Each part is a text, or JSON. The kinds `delivered` and `fetched` make up the wire."""
         texts = (part if isinstance(part, str) else _compact(part) for part in parts if part not in (None, ""))
         self._append({"kind": kind, "text": "\n".join(texts)})
+
+    def note_delivery(self, message: Message) -> None:
+        self.note("delivered", message.text, message.payload)
+        if words := heading(message):
+            self.note("router", words)
 
     def count(self, **amounts: int) -> None:
         self._append(amounts)
@@ -42,7 +49,7 @@ class Ledger:
                 entry = {kind: 1, f"{kind}_tokens": tokens, f"{kind}_bytes": size}
             sums.update(entry)
         for unit in ("tokens", "bytes"):
-            sums[f"wire_{unit}"] = sums[f"handed_{unit}"] + sums[f"fetched_{unit}"]
+            sums[f"wire_{unit}"] = sums[f"delivered_{unit}"] + sums[f"fetched_{unit}"]
         return sums
 
     def _append(self, entry: object) -> None:
@@ -51,7 +58,17 @@ class Ledger:
 
 
 def _compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=Handle.to_json)
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+class _MeteredSubscription(AsyncSubscription):
+    ledger: Ledger
+
+    def _pop(self) -> Message:
+        # Every way of reading a subscription comes through here.
+        message = super()._pop()
+        self.ledger.note_delivery(message)
+        return message
 
 
 class MeteredClient(AsyncClient):
@@ -64,18 +81,20 @@ class MeteredClient(AsyncClient):
     def of_process(cls, ledger: Ledger) -> Self:
         return cls(os.environ["SIDEBAND_URL"], os.environ["SIDEBAND_TOKEN"], ledger)
 
-    async def send(self, draft: Draft) -> Accepted:
-        self._ledger.note("handed", draft.text, draft.payload)
-        return await super().send(draft)
+    def subscribe(self, cursor: int = 0) -> AsyncSubscription:
+        subscription = _MeteredSubscription(self._connection, cursor)
+        subscription.ledger = self._ledger
+        return self._keep(subscription)
 
-    async def add_task(self, goal: str, **options: Any) -> Accepted:  # noqa: ANN401
-        self._ledger.note("handed", options.get("capability"), goal, options.get("input"))
-        return await super().add_task(goal, **options)
+    async def inbox(self, **options: Any) -> Inbox:  # noqa: ANN401
+        inbox = await super().inbox(**options)
+        for message in inbox.messages:
+            self._ledger.note_delivery(message)
+        return inbox
 
     async def finish_task(
         self, id: int, note: str = "", *, output: object = None, confidence: float | None = None
     ) -> Accepted:
-        self._ledger.note("handed", note, output)
         if isinstance(output, dict):
             passages = output.get("best", []) + output.get("rest", [])
             self._ledger.note("referred", *(hit.text for hit in self._found if hit.id in passages))
@@ -83,9 +102,13 @@ class MeteredClient(AsyncClient):
 
     async def task_by_id(self, id: int) -> TaskRecord:
         task = await super().task_by_id(id)
-        if task.reused is not None:
-            self._ledger.note("fetched", task.note, task.output)
+        self._ledger.note("fetched", task.goal, task.capability, task.input, task.note, task.output)
         return task
+
+    async def wait(self, id: int, seconds: float = math.inf) -> Awaited:
+        awaited = await super().wait(id, seconds)
+        self._ledger.note("fetched", awaited.text)
+        return awaited
 
     async def unit(self, id: int) -> Hit:
         hit = await super().unit(id)

@@ -5,6 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from sideband import AsyncClient
+
 from ..dispatch import PATIENCE
 from ..model.vocabulary import Vocabulary
 from .stage import Stack, Team
@@ -43,7 +45,7 @@ def _name(words: str) -> str:
 
 
 async def play(stack: Stack, scratch: Path, vocabulary: Vocabulary, turns: list[Turn]) -> dict[str, int]:
-    """`text` is every message whole, `handed` what arrives, and `fetched` each long body, once for each reader."""
+    """`text` is every message whole, `delivered` what arrives, and `fetched` the rest, once for each reader."""
     names = {name for turn in turns for name in (turn.sender, turn.recipient)} | {_HUMAN, _LEAD}
     agents = [{"name": name, "supervisor": _HUMAN if name == _LEAD else _LEAD} for name in sorted(names - {_HUMAN})]
     async with Team(stack, scratch, f"humans: [{_HUMAN}]\nagents: {json.dumps(agents)}") as team:
@@ -58,8 +60,17 @@ async def play(stack: Stack, scratch: Path, vocabulary: Vocabulary, turns: list[
             await reader.mark_shown(message.id for message in mail)
             (message,) = [message for message in mail if message.id == sent.id]
             ledger.note("text", turn.text)
-            ledger.note("handed", message.text)
+            ledger.note_delivery(message)
             if message.reference and (turn.recipient, message.reference) not in held:
                 held.add((turn.recipient, message.reference))
-                ledger.note("fetched", await reader.whole_text(message))
+                start, rest = await _start_and_rest(reader, message.text, message.reference)
+                if start + rest != turn.text:
+                    raise RuntimeError(f"the preview and the rest of message {message.id} are not what was sent")
+                ledger.note("fetched", rest)
         return dict(ledger.take(vocabulary.encode))
+
+
+async def _start_and_rest(reader: AsyncClient, preview: str, reference: str) -> tuple[str, str]:
+    """A preview is a body's start, an ellipsis and a line about the reference. `whole_text` would fetch it again."""
+    start = preview.rpartition("…\n")[0]
+    return start, (await reader.get(reference, len(start.encode()))).decode()

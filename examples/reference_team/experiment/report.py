@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from . import figures, latent
+from . import latent, targets
 from .figures import Json
 from .modes import MODES, PLAIN
 
@@ -21,7 +21,7 @@ def render(results: Json) -> str:
     pages.filters["estimate"] = estimate
     page = pages.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
     chart = base64.b64encode(_charts(results["modes"])).decode()
-    return page.render(results, targets=figures.targets(results), chart=chart, about=MODES, way_names=latent.WAYS)
+    return page.render(results, targets=targets.judge(results), chart=chart, about=MODES, way_names=latent.WAYS)
 
 
 def estimate(interval: Json, form: str = ",.0f") -> str:
@@ -31,7 +31,7 @@ def estimate(interval: Json, form: str = ",.0f") -> str:
 def _charts(modes: Json) -> bytes:
     figure = Figure(figsize=(11, 6), layout="constrained")
     wire, prompt, correct, time = figure.subplots(2, 2, gridspec_kw={"hspace": 0.1}).flat
-    _bars(wire, modes, "wire_tokens", "Wire tokens a task (pale: fetched through a reference)", ",.0f")
+    _bars(wire, modes, "wire_tokens", "Wire tokens a task (pale: fetched)", ",.0f")
     fetched = [mode["fetched_tokens"]["mean"] for mode in modes.values()]
     wire.barh(list(modes), fetched, color=_PALE)
     _bars(prompt, modes, "prompt_tokens", "Prompt tokens a task", ",.0f")

@@ -10,6 +10,7 @@ from pathlib import Path
 from sideband import AsyncClient
 
 from ..dispatch import PATIENCE, TaskFailed, delegate
+from ..mailbox import Mailbox
 from ..members import AGENTS
 from ..model.vocabulary import Vocabulary
 from ..planner import ANSWER
@@ -49,21 +50,23 @@ class Runner:
         async with Team(self.stack, self.scratch, members) as team:
             await team.start(AGENTS, "member", [mode, str(library)], **self.model)
             owner = await team.client("owner")
+            mail = Mailbox(await owner.subscribe())
             for passing in REUSING if mode in REUSING else [mode]:
                 for task in round.tasks:
-                    yield await self._measure(team, owner, number, round, passing, task)
+                    yield await self._measure(team, owner, mail, number, round, passing, task)
 
     async def _measure(
-        self, team: Team, owner: AsyncClient, number: int, round: Round, mode: str, task: Task
+        self, team: Team, owner: AsyncClient, mail: Mailbox, number: int, round: Round, mode: str, task: Task
     ) -> Outcome:
         relayed, started = team.relay.bytes, time.perf_counter()
         try:
-            answer, unit = await _ask(owner, mode, task.question)
+            answer, unit = await _ask(owner, mail, mode, task.question)
             is_answered = True
         except TaskFailed as failure:
             answer, unit, is_answered = str(failure), None, False
-        ms, socket_bytes = (time.perf_counter() - started) * 1000, team.relay.bytes - relayed
-        costs = team.ledger.take(self.vocabulary.encode) + Counter(socket_bytes=socket_bytes)
+        ms = (time.perf_counter() - started) * 1000
+        await team.settle(owner)
+        costs = team.ledger.take(self.vocabulary.encode) + Counter(socket_bytes=team.relay.bytes - relayed)
         if costs["model_failures"]:
             raise RuntimeError(f"the model's endpoint failed, so nothing can be measured: {answer}")
         if mode in REUSING and is_answered and unit is None:
@@ -81,9 +84,9 @@ async def _until_remembered(observer: AsyncClient, question: str) -> None:
             await asyncio.sleep(0.01)
 
 
-async def _ask(owner: AsyncClient, mode: str, question: str) -> tuple[str, int | None]:
+async def _ask(owner: AsyncClient, mail: Mailbox, mode: str, question: str) -> tuple[str, int | None]:
     """The answer, and any memory unit that it is from."""
     if mode in PLAIN:
-        return await baseline.ask(owner, "planner", question), None
-    done = await delegate(owner, ANSWER, question, reuse=mode in REUSING)
+        return await baseline.ask(owner, mail, "planner", question), None
+    done = await delegate(owner, ANSWER, question, reuse=mode in REUSING, mail=mail)
     return done.note, done.reused

@@ -95,6 +95,7 @@ class Team(AsyncExitStack):
         self._file = scratch / f"{self._name}.yaml"
         self._file.write_text(f"team: {self._name}\n{members}")
         self.ledger, self.relay = Ledger(scratch / f"{self._name}.jsonl"), Relay(stack.url)
+        self._agents: list[AsyncClient] = []
 
     async def __aenter__(self) -> "Team":
         self._stack.admin("team", "apply", str(self._file))
@@ -112,12 +113,21 @@ class Team(AsyncExitStack):
         for agent in agents:
             variables = {"SIDEBAND_URL": self._url, "SIDEBAND_TOKEN": self._token(agent), **model}
             processes[agent] = await self.enter_async_context(_process(f"{__package__}.{module}", arguments, variables))
+            self._agents.append(await self.client(agent, is_metered=False))
         self.observer = await self.client("owner", is_metered=False)
         async with asyncio.timeout(PATIENCE):
             while set(agents) - {offer.agent for offer in await self.observer.capabilities()}:
                 if ended := [agent for agent, process in processes.items() if process.returncode is not None]:
                     raise RuntimeError(f"the {ended[0]} did not start")
                 await asyncio.sleep(0.1)
+
+    async def settle(self, asker: AsyncClient) -> None:
+        """Waits until the agents have read their mail, since a task's last letters come after its answer."""
+        async with asyncio.timeout(PATIENCE):
+            for agent in self._agents:
+                agent.see(asker.seen)
+                while (await agent.inbox(peek=True)).messages:
+                    await asyncio.sleep(0.005)
 
     def _token(self, member: str) -> str:
         return self._stack.admin("token", member, "--team", self._name)
