@@ -168,6 +168,16 @@ async def test_a_workers_question_interrupts_the_task_until_the_caller_answers(t
         assert (await send(remote, answer, wait=True)).artifacts[0].parts[0].text == "Bonjour"
 
 
+async def test_a_long_reply_is_whole_when_it_becomes_the_result(team: Team) -> None:
+    worker, result = team.client("translator"), "Voilà. " * 1000
+    async with connect(team, "acme") as remote:
+        content = message("Translate")
+        task = await send(remote, content)
+        worker.reply(int(task.id), result)
+        worker.finish_task(int(task.id), "")
+        assert (await send(remote, content, wait=True)).artifacts[0].parts[0].text == result
+
+
 async def test_each_way_of_ending_has_its_state(team: Team) -> None:
     worker = team.client("translator")
     async with connect(team, "acme") as remote:
@@ -212,7 +222,7 @@ async def test_a_caller_reaches_only_the_tasks_that_it_gave_that_member(team: Te
         with pytest.raises(A2AClientError, match="read-only"):
             await send(onlooker, message("Translate"))
         team.client("owner").pause("acme", reason="Too many")
-        with pytest.raises(A2AClientError, match="Too many"):
+        with pytest.raises(A2AClientError, match="^(?!.*Too many).*takes nothing from acme"):
             await send(acme, message("Translate"))
     with pytest.raises(AssertionError, match="no Kafka credential"):
         team.token("acme", "--kafka")

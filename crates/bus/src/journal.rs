@@ -18,6 +18,8 @@ pub struct Journal {
 
 pub struct Batch {
     pub entries: Vec<Entry>,
+    /// Their size in the journal.
+    pub bytes: usize,
     /// The place after them.
     pub cursor: Cursor,
 }
@@ -36,11 +38,11 @@ impl Journal {
     /// Waits for more of the journal, which may hold no entry that counts. Cancelling it loses nothing.
     pub async fn next(&mut self) -> Result<Batch> {
         let reads = self.reader.next().await?;
-        let mut entries = Vec::with_capacity(reads.len());
+        let (mut entries, bytes) = (Vec::with_capacity(reads.len()), reads.iter().map(|read| read.bytes).sum());
         for read in reads {
             entries.extend(self.cursor.admit(read.offset, read.timestamp, read.trusted()?));
         }
-        Ok(Batch { entries, cursor: self.cursor })
+        Ok(Batch { entries, bytes, cursor: self.cursor })
     }
 }
 

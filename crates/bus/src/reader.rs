@@ -53,6 +53,8 @@ pub struct Read<T> {
     pub topic: String,
     pub offset: i64,
     pub timestamp: Millis,
+    /// Its size on the topic.
+    pub bytes: usize,
     pub trace: Option<Trace>,
     /// The last entry that a gateway had seen when it queued the record.
     pub seen: Option<Seq>,
@@ -284,6 +286,7 @@ impl Source {
             topic: message.topic().to_owned(),
             offset: message.offset(),
             timestamp: message.timestamp().to_millis().unwrap_or_default(),
+            bytes: value.len(),
             trace: crate::trace::of(message),
             seen: message.key().and_then(|key| str::from_utf8(key).ok()?.strip_prefix(SEEN)?.parse().ok()),
             record: record

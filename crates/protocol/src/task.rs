@@ -151,6 +151,9 @@ pub struct Task {
 pub struct ViaCard {
     pub agent: Name,
     pub context: String,
+    /// The stored text of which the task's note is a preview.
+    #[serde(default)]
+    pub whole_note: Option<String>,
 }
 
 impl ViaCard {

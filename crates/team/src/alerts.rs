@@ -149,7 +149,7 @@ impl Team {
             severity >= route.severity && route.source.iter().all(is_from) && names_meet(&route.keys, key)
         });
         let mut to = roster.expand(&routes.flat_map(|route| route.to.clone()).collect::<Vec<_>>());
-        to.retain(|reader| reader != source);
+        to.retain(|reader| reader != source && !self.is_outside(reader));
         Some(to).filter(|to| !to.is_empty())
     }
 

@@ -43,7 +43,10 @@ impl Decision<'_> {
         let (what, from, waited) = (ask.what(), &ask.from, span(self.now - ask.at));
         if tell.is_empty() {
             let excerpt = phrase(&ask.excerpt, 120);
-            self.inform(debtors.clone(), format!("Reminder: {from} has waited {waited} for {what} to {id}: {excerpt}"));
+            let readers = Vec::from_iter(debtors.iter().filter(|debtor| !self.team.is_outside(debtor)).cloned());
+            if !readers.is_empty() {
+                self.inform(readers, format!("Reminder: {from} has waited {waited} for {what} to {id}: {excerpt}"));
+            }
         } else {
             // Without its text, which a supervisor may not read.
             let who = some(&debtors, 10);

@@ -75,8 +75,7 @@ impl<'a> Decision<'a> {
         if message.expects != Expects::Nothing {
             message.within_seconds.get_or_insert(self.team.roster().limits.ask_seconds);
         }
-        let is_outside = |name| self.team.roster().member(name).is_some_and(|member| member.outside);
-        if message.kind == Kind::Upstream && is_outside(&message.from) {
+        if message.kind == Kind::Upstream && self.team.is_outside(&message.from) {
             message.event_type = Some(ViaCard::EVENT_TYPE.into());
         }
         if std::mem::replace(&mut self.has_sent, true) {

@@ -61,7 +61,7 @@ impl Team {
 
     /// Why mail for `name` will wait, if it is known to be away with nothing to wake it.
     pub fn cannot_be_woken(&self, name: &Name) -> Option<String> {
-        self.roster().member(name).filter(|member| member.kind == MemberKind::Agent)?;
+        self.roster().member(name).filter(|member| member.kind == MemberKind::Agent && !member.outside)?;
         if let Some(pause) = self.pause_of(name) {
             return Some(format!("{name} is paused by {}; its mail waits", pause.by));
         }

@@ -32,6 +32,7 @@ impl Decision<'_> {
             within_seconds: draft.within_seconds,
             ..Message::new(route.kind, draft.verb, from.name.clone(), route.to, draft.text)
         };
+        self.team.check_heard_outside(&message)?;
         self.team.apply_channel_rules(from, &mut message)?;
         self.team.parts.check(&message)?;
         message.waking = self.can_wait(from, &message).then_some(false);

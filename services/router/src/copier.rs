@@ -2,14 +2,13 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
     time::Duration,
 };
 
 use anyhow::{Context, Result};
 use bus::{Batch, Journal, ListedTeam, Writer, all_written};
 use futures::{FutureExt, StreamExt, TryFutureExt, future::BoxFuture, stream::FuturesOrdered};
-use protocol::{Cursor, Delivery, Message, Receipt, Seq, Trace};
+use protocol::{Cursor, Delivery, Receipt, Seq, Trace};
 use team::{Copy, Retention, TopicPlan, copies};
 use tokio::{
     sync::{mpsc, watch},
@@ -18,7 +17,7 @@ use tokio::{
 
 /// Past this backlog, commands wait for the copies.
 const MOST_QUEUED_BYTES: usize = 32 << 20;
-/// What an entry takes besides its message's body.
+/// What an entry takes in memory, beyond its size in the journal.
 const ENTRY_BYTES: usize = 1024;
 /// Each topic takes a request of its own, so a backlog is cheapest in large lots.
 const ENTRIES_AT_ONCE: usize = 4096;
@@ -173,6 +172,5 @@ fn with_those_behind(first: Batch, queue: &mut mpsc::UnboundedReceiver<Batch>) -
 }
 
 fn bytes(batch: &Batch) -> usize {
-    let body = |message: &Arc<Message>| message.text.len() + message.payload.as_ref().map_or(0, |json| json.0.len());
-    batch.entries.iter().map(|entry| ENTRY_BYTES + entry.message().map_or(0, body)).sum()
+    batch.bytes + batch.entries.len() * ENTRY_BYTES
 }

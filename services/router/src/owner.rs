@@ -215,7 +215,7 @@ impl<'a> Owner<'a> {
         let encode = |entry: &Entry| self.writer.encode(&JournalRecord { body: JournalBody::Entry(entry.clone()) });
         let (mut values, mut dead_letters, mut refused, mut summed) =
             (Vec::with_capacity(batch.len()), Vec::new(), 0, 0);
-        for Read { topic, offset, timestamp: stored_at, trace, seen, record } in batch {
+        for Read { topic, offset, timestamp: stored_at, trace, seen, record, .. } in batch {
             let member = topics.writer_of(&topic);
             let ((key, request), unusable) = match record {
                 Ok(record) => (request(member, record), None),

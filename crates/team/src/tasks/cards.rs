@@ -16,6 +16,20 @@ const LONGEST_CONTEXT: usize = 256;
 const OPEN_TASKS_EACH: usize = 100;
 
 impl Team {
+    pub(crate) fn is_outside(&self, name: &Name) -> bool {
+        self.roster().member(name).is_some_and(|member| member.outside)
+    }
+
+    /// An outside agent has no inbox, so anything but a reply to an open task would wait for ever.
+    pub(crate) fn check_heard_outside(&self, message: &Message) -> Result<(), Refusal> {
+        let is_open = || message.task.and_then(|id| self.tasks.get(id)).is_some_and(|task| !task.state.is_finished());
+        match message.to.iter().find(|name| self.is_outside(name)) {
+            Some(name) if !is_open() => Err(Cause::Forbidden
+                .because(format!("{name} is an outside agent, and hears only a `reply` to a task that is still open"))),
+            _ => Ok(()),
+        }
+    }
+
     /// The members whose card names `caller`.
     pub fn cards_for<'a>(&'a self, caller: &'a Name) -> impl Iterator<Item = &'a Member> {
         self.roster().members.iter().filter(move |member| member.card.contains(caller))
@@ -43,6 +57,15 @@ impl Team {
         said().find(|reply| reply.expects == Expects::Reply).or_else(|| said().last())
     }
 
+    /// Makes the worker's last reply the result, since an outside agent no longer sees replies once its task has ended.
+    pub(super) fn end_on_last_reply(&self, task: &mut Task) {
+        let last = replies(task, self.mail()).filter(|reply| reply.expects != Expects::Reply).last().cloned();
+        if let Some((reply, card)) = last.zip(task.via_card.as_mut()) {
+            (task.note, task.output, card.whole_note) =
+                (reply.text.clone(), reply.payload.clone(), reply.reference.clone());
+        }
+    }
+
     /// The worker of an outside agent's own task. Its further word to that worker is a reply to the task.
     pub(crate) fn card_worker(&self, caller: &Member, id: Seq) -> Option<&Name> {
         let task = self.tasks.get(id).filter(|task| caller.outside && task.supervisor == caller.name)?;
@@ -53,7 +76,7 @@ impl Team {
     pub(crate) fn card_task_of(&self, from: &Member, reply_to: Seq) -> Option<Seq> {
         let answered = || {
             let envelope = self.mail().envelope(&from.name, reply_to)?;
-            envelope.task.filter(|_| from.outside || self.roster().member(&envelope.from).is_some_and(|it| it.outside))
+            envelope.task.filter(|_| from.outside || self.is_outside(&envelope.from))
         };
         self.card_worker(from, reply_to).map(|_| reply_to).or_else(answered)
     }
@@ -69,7 +92,11 @@ impl Team {
                         Cause::TooLarge.because(format!("an outside agent has at most {OPEN_TASKS_EACH} open tasks"))
                     );
                 }
-                Ok(Some(ViaCard { agent: self.card(&member.name, typed)?.name.clone(), context: context.clone() }))
+                Ok(Some(ViaCard {
+                    agent: self.card(&member.name, typed)?.name.clone(),
+                    context: context.clone(),
+                    whole_note: None,
+                }))
             }
             _ => Err(Cause::Invalid.because("a task has an a2a_context and an assignee if it is an outside agent's")),
         }

@@ -115,9 +115,11 @@ impl Decision<'_> {
                 ..Message::new(Kind::Downstream, Verb::Report, member.name.clone(), vec![task.supervisor.clone()], text)
             }
         };
-        // A worker may have put its result in a reply, which an outside agent no longer sees once the task is done.
-        let said = self.team.word_on(&task).filter(|word| word.expects == Expects::Nothing && output.is_none());
-        task.note = said.filter(|_| note.is_empty()).map(|word| word.text.clone()).unwrap_or(note);
+        (task.note, task.output) = (note, output);
+        if task.note.is_empty() && task.output.is_none() {
+            self.team.end_on_last_reply(&mut task);
+        }
+        let output = task.output.take();
         if step == TaskStep::Drop {
             task.dropped_by.extend((!task.dropped_by.contains(&member.name)).then(|| member.name.clone()));
             if task.via_card.is_some() {

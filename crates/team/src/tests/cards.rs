@@ -97,6 +97,31 @@ fn a_workers_replies_belong_to_their_task_and_go_with_it() {
 }
 
 #[test]
+fn the_last_reply_is_the_result_with_its_payload_even_past_an_open_question() {
+    let mut play = Play::with(&open_team());
+    let id = play.add("acme", from_outside("api")).unwrap();
+    play.send("api", Draft { expects: Expects::Reply, ..Draft::reply(id, "Which?") }).unwrap();
+    let payload = Some(protocol::Payload(r#"{"words":1}"#.into()));
+    play.send("api", Draft { payload: payload.clone(), ..Draft::reply(id, "Bonjour") }).unwrap();
+    play.step("api", TaskStep::Done, id).unwrap();
+    let task = play.team.task(None, id).unwrap();
+    assert_eq!((task.note.as_str(), &task.output), ("Bonjour", &payload));
+}
+
+#[test]
+fn nothing_waits_for_an_outside_agent_that_it_could_not_read() {
+    let mut play = Play::with(&open_team());
+    let id = play.add("acme", from_outside("api")).unwrap();
+    play.send("api", Draft { expects: Expects::Reply, ..Draft::reply(id, "Which?") }).unwrap();
+    assert_eq!(play.team.cannot_be_woken(&name("acme")), None);
+    play.wait(60 * MINUTE);
+    play.step("acme", TaskStep::Cancel, id).unwrap();
+    refused(play.send("api", Draft::reply(id, "A correction")), "still open");
+    refused(play.send("api", draft(Verb::Alert, "acme")), "outside agent");
+    assert_eq!(play.unread("acme").len(), 0);
+}
+
+#[test]
 fn an_outside_agent_fires_no_trigger_fills_only_its_own_quota_and_is_silent_while_paused() {
     let trigger = "triggers:\n  - {name: onward, on: task_accepted, as: lead, to: web, task: Publish it}\n";
     let mut play = Play::with(&(open_team() + trigger));

@@ -162,20 +162,27 @@ impl Desk {
     /// With the body of a long reply in place of its preview, since an outside agent cannot fetch objects.
     async fn whole(&self, mut standing: Standing) -> Result<TaskJson> {
         if let Some(word) = &mut standing.word
-            && let Some(reference) = &word.reference
+            && let Some(text) = self.body(word.reference.as_deref()).await?
         {
-            let longest = self.session.view.team.bus.settings().limits.command_bytes as u64;
-            // The preview stays if the body is missing, too long or not text.
-            let text = match self.session.read(reference.parse()?, 0..longest).await {
-                Ok((body, bytes)) => String::from_utf8(body).ok().filter(|_| bytes <= longest),
-                Err(error) if error.0.code == Cause::NotFound => None,
-                Err(error) => return Err(error.into()),
-            };
-            if let Some(text) = text {
-                Arc::make_mut(word).text = text;
-            }
+            Arc::make_mut(word).text = text;
+        }
+        if let Some(text) =
+            self.body(standing.task.via_card.as_ref().and_then(|card| card.whole_note.as_deref())).await?
+        {
+            Arc::make_mut(&mut standing.task).note = text;
         }
         Ok(standing.json(true))
+    }
+
+    /// None if it is missing, too long or not text, so that the preview stays.
+    async fn body(&self, reference: Option<&str>) -> Result<Option<String>> {
+        let Some(reference) = reference else { return Ok(None) };
+        let longest = self.session.view.team.bus.settings().limits.command_bytes as u64;
+        match self.session.read(reference.parse()?, 0..longest).await {
+            Ok((body, bytes)) => Ok(String::from_utf8(body).ok().filter(|_| bytes <= longest)),
+            Err(error) if error.0.code == Cause::NotFound => Ok(None),
+            Err(error) => Err(error.into()),
+        }
     }
 }
 
