@@ -113,11 +113,11 @@ async def measure(system: Sideband | Calfkit, job: dict[str, Any], arrivals: Any
                 await asyncio.sleep(0.3)
         await paced(range(1, WARM_UP), 300)
         latencies = await paced(range(WARM_UP, WARM_UP + job["paced"]), job["rate"])
-        flood, start = range(WARM_UP + job["paced"], len(arrivals)), time.monotonic()
+        flood, start = range(WARM_UP + job["paced"], len(arrivals)), time.time()
         for number in flood:
             await send(number, texts[number % len(texts)])
         await all_arrived(flood)
-        return {"latencies": latencies, "per_second": len(flood) / (time.monotonic() - start)}
+        return {"latencies": latencies, "sent": len(arrivals), "flood_start": start, "flood_end": time.time()}
 
 
 def main() -> None:

@@ -29,7 +29,11 @@ use crate::load::{Arrivals, Load, MEMBERS};
 type Producer = ThreadedProducer<DefaultProducerContext>;
 
 pub const JOURNAL: &str = "floor.journal";
-const AGENT: &str = "floor-agent";
+
+/// Each has its own, as members do, since the broker's quota is for a user.
+fn user(member: usize) -> String {
+    format!("floor-agent-{member}")
+}
 
 fn outbox(member: usize) -> String {
     format!("floor.outbox.{member}")
@@ -96,14 +100,18 @@ pub async fn create_topics(stack: &Stack) -> Result<()> {
     let bus = stack.bus().await;
     bus.create_topics(&topics.collect::<Vec<_>>()).await?;
     let password = stack.setting("admin_token");
-    bus.set_user(AGENT, Some(&password)).await?;
-    let grants = [
-        (Access::Write, Resource::TopicPrefix("floor.outbox.".into())),
-        (Access::Read, Resource::TopicPrefix("floor.inbox.".into())),
-        (Access::Read, Resource::Group("floor".into())),
-    ];
-    bus.grant(grants.map(|(access, resource)| Grant { user: AGENT.into(), access, resource }).into()).await?;
-    bus.await_access(AGENT, &password, &inbox(0)).await
+    for member in 0..MEMBERS {
+        let user = user(member);
+        bus.set_user(&user, Some(&password)).await?;
+        let grants = [
+            (Access::Write, Resource::TopicPrefix(outbox(member))),
+            (Access::Read, Resource::TopicPrefix(inbox(member))),
+            (Access::Read, Resource::Group("floor".into())),
+        ];
+        bus.grant(grants.map(|(access, resource)| Grant { user: user.clone(), access, resource }).into()).await?;
+        bus.await_access(&user, &password, &inbox(member)).await?;
+    }
+    Ok(())
 }
 
 /// Stops the relay and the receivers when dropped.
@@ -126,13 +134,12 @@ pub async fn connect(stack: &Stack, three_hops: bool, count: usize) -> Result<Lo
     relay.says("relaying").await;
 
     let mut config = config(file.as_ref())?;
-    let mut topics = vec![JOURNAL.to_owned()];
-    if three_hops {
-        config.set("sasl.username", AGENT).set("sasl.password", stack.setting("admin_token"));
-        topics = (0..MEMBERS).map(inbox).collect();
-    }
+    let topics = if three_hops { (0..MEMBERS).map(inbox).collect() } else { vec![JOURNAL.to_owned()] };
     let (running, mut producers) = (Running { _relay: relay, stop: Arc::default() }, Vec::new());
-    for topic in topics {
+    for (member, topic) in topics.into_iter().enumerate() {
+        if three_hops {
+            config.set("sasl.username", user(member)).set("sasl.password", stack.setting("admin_token"));
+        }
         producers.push(producer(&config)?);
         let (consumer, stop, arrivals) = (consumer(&config, [topic])?, running.stop.clone(), arrivals.clone());
         thread::spawn(move || {

@@ -1,12 +1,15 @@
 //! Send to receive, through Sideband, the floor and Calfkit, in turns on one broker.
 
-use std::{collections::BTreeMap, time::Instant};
+use std::{
+    collections::BTreeMap,
+    time::{Instant, UNIX_EPOCH},
+};
 
 use anyhow::Result;
 use bus::Bus;
 use clap::ValueEnum;
 use futures::future::OptionFuture;
-use harness::{Run, Stack, Team, soon};
+use harness::{Run, Stack, Team};
 use protocol::{Draft, Verb};
 use serde::Deserialize;
 use serde_json::json;
@@ -69,7 +72,15 @@ enum Path {
     Calfkit,
 }
 
+/// What `messaging.py` prints. Its times are Unix seconds.
 #[derive(Deserialize)]
+struct PythonTurn {
+    latencies: Vec<f64>,
+    sent: usize,
+    flood_start: f64,
+    flood_end: f64,
+}
+
 struct Turn {
     latencies: Vec<f64>,
     per_second: f64,
@@ -160,11 +171,7 @@ impl Bench<'_> {
         let (before, start) = (spent()?, Instant::now());
         block_in_place(|| load.flood(flood))?;
         if let Some(team) = team {
-            soon(
-                "the copies",
-                ours::until_copied(&self.bus, team, copied_before.map(|count| count + load.sent as i64)),
-            )
-            .await?;
+            ours::until_copied(&self.bus, team, copied_before, load.sent).await?;
         }
         let (per_second, after) = (flood as f64 / start.elapsed().as_secs_f64(), spent()?);
         let costs = team.map(|_| [0, 1].map(|index| (after[index] - before[index]) * 1e6 / flood as f64));
@@ -189,9 +196,15 @@ impl Bench<'_> {
         };
         nix::unistd::sync();
         let job = json!({ "system": access, "paced": paced, "rate": RATE, "flood": flood, "texts": load::texts() });
-        let turn = self.peers.python(include_str!("../peers/messaging.py"), &job)?;
-        ours::settle_trail(team).await;
-        Ok(turn)
+        let copied_before = ours::copies(&self.bus, team).await?;
+        let PythonTurn { latencies, sent, flood_start, mut flood_end } =
+            self.peers.python(include_str!("../peers/messaging.py"), &job)?;
+        if path == Path::Python {
+            ours::until_copied(&self.bus, team, copied_before, sent).await?;
+            flood_end = UNIX_EPOCH.elapsed()?.as_secs_f64();
+            ours::settle_trail(team).await;
+        }
+        Ok(Turn { latencies, per_second: flood as f64 / (flood_end - flood_start), costs: None })
     }
 }
 

@@ -133,11 +133,15 @@ pub async fn copies(bus: &Bus, team: &Team<'_>) -> Result<[i64; 2]> {
     ])
 }
 
-pub async fn until_copied(bus: &Bus, team: &Team<'_>, wanted: [i64; 2]) -> Result<()> {
-    while copies(bus, team).await?.into_iter().zip(wanted).any(|(count, wanted)| count < wanted) {
-        tokio::time::sleep(Duration::from_millis(5)).await;
-    }
-    Ok(())
+/// Waits until `sent` more messages than `before` have their copies and receipts.
+pub async fn until_copied(bus: &Bus, team: &Team<'_>, before: [i64; 2], sent: usize) -> Result<()> {
+    soon("the copies", async {
+        while copies(bus, team).await?.into_iter().zip(before).any(|(count, before)| count - before < sent as i64) {
+            tokio::time::sleep(Duration::from_millis(5)).await;
+        }
+        Ok(())
+    })
+    .await
 }
 
 /// The body of a successful answer to a member's GET.

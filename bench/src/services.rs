@@ -119,9 +119,14 @@ async fn teams(figures: &mut Figures) -> Result<()> {
     for (name, count) in names {
         record_times(figures, name, at_once(&mut loads[..count], |load| load.paced(PACED, 100))?.concat());
     }
+    let bus = stack.bus().await;
     for (name, count) in names {
+        let copied_before = try_join_all(teams[..count].iter().map(|team| ours::copies(&bus, team))).await?;
         let start = Instant::now();
         at_once(&mut loads[..count], |load| load.flood(FLOOD))?;
+        for (team, before) in teams.iter().zip(copied_before) {
+            ours::until_copied(&bus, team, before, FLOOD).await?;
+        }
         record(figures, format!("{name}_per_second"), (count * FLOOD) as f64 / start.elapsed().as_secs_f64());
     }
     ratio(figures, "latency_two_teams_vs_one", "two_teams_median_ms", "one_team_median_ms");
@@ -166,7 +171,8 @@ async fn restart(entries: usize, figures: &mut Figures) -> Result<()> {
     drop(load);
     let (client, broker) = (team.client("agent-0"), &stack.bus_settings().kafka["bootstrap.servers"]);
     let is_open = || TcpStream::connect(broker).is_ok();
-    for (name, is_killed) in [("restart", false), ("restart_after_sigkill", true)] {
+    // The kill comes first, while the end of the flood is in no snapshot.
+    for (name, is_killed) in [("restart_after_sigkill", true), ("restart", false)] {
         if is_killed {
             stack.signal("sideband", Signal::SIGKILL);
         }
