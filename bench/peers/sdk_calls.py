@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 from sideband import Client
 
@@ -21,6 +22,7 @@ def median_ms(call: Callable[[int], object], runs: int) -> float:
 def main() -> None:
     job = json.load(sys.stdin)
     with Client(job["url"], job["token"]) as client:
+        stored = client.put(Path(job["object"]))
         calls: dict[str, Callable[[int], object]] = {
             "tell": lambda run: client.tell("agent-7", f"From Python, run {run}"),
             "inbox_whole": lambda _: client.inbox(peek=True),
@@ -28,6 +30,10 @@ def main() -> None:
             "board": lambda _: client.board(),
             "claims": lambda _: client.claims(),
             "tasks": lambda _: client.tasks(),
+            "remember": lambda run: client.remember(f"From Python, run {run}"),
+            "recall": lambda run: client.recall(f"What did run {run} find?"),
+            "put": lambda _: client.put(Path(job["object"])),
+            "get": lambda _: client.get(stored),
         }
         print(json.dumps({name: median_ms(call, job["runs"]) for name, call in calls.items()}))
 

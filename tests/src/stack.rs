@@ -54,7 +54,7 @@ impl Stack {
     /// The stack for tests that only need teams of their own. Even an idle team costs time, so a stack takes only so many
     /// tests, and is stopped after the last of them.
     pub fn shared() -> &'static Self {
-        const TESTS_EACH: usize = 24;
+        const TESTS_EACH: usize = 16;
         static NEWEST: Mutex<Vec<Arc<Lease>>> = Mutex::new(Vec::new());
         thread_local!(static OWN: Arc<Lease> = {
             let mut leases = NEWEST.lock().unwrap();

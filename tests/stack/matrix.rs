@@ -106,7 +106,8 @@ const FOREIGN_ROUTES: &[(For, &str, &str)] = &[
     (For::Known, "GET /registry/schemas/guids/none", ""),
     (For::Known, "GET /registry/config/sideband.Command", ""),
     (For::Admin, "POST /registry/subjects/{team}-value/versions", r#"{"schema": "\"int\""}"#),
-    (For::Admin, "PUT /registry/config/{team}-value", r#"{"compatibility": "NONE"}"#),
+    // It changes nothing, since there is only one level.
+    (For::Known, "PUT /registry/config/{team}-value", r#"{"compatibility": "BACKWARD"}"#),
 ];
 const MCP_ACCEPTS: &str = "application/json, text/event-stream";
 

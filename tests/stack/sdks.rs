@@ -8,15 +8,24 @@ use protocol::{Presence, StatusUpdate, Step};
 
 use crate::{status_when, team};
 
-/// Runs every other file of them, on a stack of its own: each test makes a team.
+/// Each test makes a team, and idle teams add up, so a stack serves only so many files.
+const FILES_PER_STACK: usize = 3;
+
+/// Runs every other file of them.
 fn python_tests(half: usize) {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/python");
     let names = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let files = std::collections::BTreeSet::from_iter(names.filter(|name| name.starts_with("test_")));
-    let (stack, mut pytest): (_, Command) = (Stack::start(&[]), harness::sideband(&installed("venv/bin/python")));
-    pytest.args(["-m", "pytest"]).args(files.iter().skip(half).step_by(2)).current_dir(folder);
-    let output = pytest.env("SIDEBAND_BIN", binary()).env("SIDEBAND_STACK", &stack.dir).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&[output.stdout, output.stderr].concat()));
+    let mut failures = String::new();
+    for files in Vec::from_iter(files.iter().skip(half).step_by(2)).chunks(FILES_PER_STACK) {
+        let (stack, mut pytest): (_, Command) = (Stack::start(&[]), harness::sideband(&installed("venv/bin/python")));
+        pytest.args(["-m", "pytest"]).args(files).current_dir(folder);
+        let output = pytest.env("SIDEBAND_BIN", binary()).env("SIDEBAND_STACK", &stack.dir).output().unwrap();
+        if !output.status.success() {
+            failures += &String::from_utf8_lossy(&[output.stdout, output.stderr].concat());
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
 }
 
 #[test]

@@ -2,15 +2,18 @@
 
 mod probes;
 
+use std::{fs, path::PathBuf};
+
 use anyhow::Result;
 use harness::{Stack, Team};
-use protocol::{Action, ClaimRequest, Draft, Expects, MarkShown, NewTask, StatusUpdate, Verb};
+use protocol::{Action, ClaimRequest, Draft, Expects, MarkShown, NewTask, StatusUpdate, Unit, Verb};
 
 use crate::{
     figures::Figures,
     load::prose,
     ours::{self, each, member},
     peers::Peers,
+    usage,
 };
 
 /// For each member.
@@ -18,6 +21,9 @@ const MESSAGES: usize = 100;
 const UNREAD_BY_ONE: usize = 10;
 const CLAIMS: usize = 9;
 const TASKS: usize = 9;
+const UNITS: usize = 10;
+/// Of the one object that is stored and read.
+const OBJECT_BYTES: usize = 20_000;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -31,10 +37,13 @@ pub async fn run(Options { agents }: Options, peers: &Peers) -> Result<Figures> 
     for agents in [agents, agents * 10] {
         let team = stack.team(&ours::team_file(agents));
         fill(&team, agents).await?;
-        teams.push(team);
+        let object = stack.scratch.join(format!("object-{agents}"));
+        fs::write(&object, String::from_iter((0..agents).map(|seed| prose(seed, OBJECT_BYTES))))?;
+        teams.push((team, object));
     }
     // Both are filled first, so that both meet the same warm broker.
-    let (small, large) = (probes::time(&teams[0], peers).await?, probes::time(&teams[1], peers).await?);
+    let time = async |(team, object): &(Team<'_>, PathBuf)| probes::time(team, object, peers).await;
+    let (small, large) = (time(&teams[0]).await?, time(&teams[1]).await?);
     println!("{:<34}{:>10}{:>13}", "", "usual ms", "tenfold ms");
     for (name, usual) in small {
         let tenfold = large[&name];
@@ -44,7 +53,7 @@ pub async fn run(Options { agents }: Options, peers: &Peers) -> Result<Figures> 
     Ok(figures)
 }
 
-/// Gives every agent a status, claims, tasks, an alert and mail that is read. Only agent-0 has mail unread, from all.
+/// Gives every agent a status, claims, tasks, an alert, memories and mail that is read. Only agent-0 has mail unread, from all.
 async fn fill(team: &Team<'_>, agents: usize) -> Result<()> {
     let clients = ours::clients(team, agents).await?;
     let task = |number: usize| {
@@ -63,10 +72,14 @@ async fn fill(team: &Team<'_>, agents: usize) -> Result<()> {
         each(client, mail.chain(for_one).chain(rest).chain((0..CLAIMS).map(claim).map(Action::Claim))).await?;
         client.set_status(StatusUpdate { current_goal: Some(prose(seed, 80)), ..StatusUpdate::default() }).await?;
     }
+    clients[0]
+        .remember((0..agents * UNITS).map(|seed| Unit::new(format!("{seed} {}", prose(seed, 120)))).collect())
+        .await?;
     for client in &clients[1..] {
         let ids = client.peek(&Default::default()).await?.messages.iter().map(|message| message.id).collect();
         client.act(&Action::MarkShown(MarkShown { ids })).await?;
     }
     ours::settle_trail(team).await;
+    usage::until_quiet(team.stack.pid("sideband") as u32).await?;
     Ok(())
 }

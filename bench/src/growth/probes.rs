@@ -1,12 +1,12 @@
 //! The calls that are timed. Agent-0 has a backlog of mail, and the other agents have none.
 
-use std::{collections::BTreeMap, time::Instant};
+use std::{collections::BTreeMap, fs, path::Path, time::Instant};
 
 use anyhow::{Context, Result, ensure};
 use harness::{Run, Team, payload, soon};
 use protocol::{
-    Action, ClaimRequest, Command, Draft, NewTask, Receipt, Release, Source, StatusUpdate, TaskChange, TaskStep, Verb,
-    api::InboxQuery,
+    Action, ClaimRequest, Command, Draft, NewTask, Receipt, Release, Source, StatusUpdate, TaskChange, TaskStep, Unit,
+    Verb, api::InboxQuery,
 };
 use serde_json::{Value, json};
 
@@ -35,16 +35,17 @@ impl Times {
     }
 }
 
-pub async fn time(team: &Team<'_>, peers: &Peers) -> Result<BTreeMap<String, f64>> {
+pub async fn time(team: &Team<'_>, object: &Path, peers: &Peers) -> Result<BTreeMap<String, f64>> {
     let mut times = Times::default();
     (0..8).for_each(|index| drop(team.token(&member(index))));
     rust_sdk(team, &mut times).await?;
     reads(team, &mut times).await?;
-    let job = json!({ "url": team.stack.url(), "token": team.token("agent-0"), "runs": RUNS });
+    let reference = stores(team, object, &mut times).await?;
+    let job = json!({ "url": team.stack.url(), "token": team.token("agent-0"), "runs": RUNS, "object": object });
     let python: BTreeMap<String, f64> = peers.python(include_str!("../../peers/sdk_calls.py"), &job)?;
     times.0.extend(python.into_iter().map(|(name, time)| (format!("python_{name}"), time)));
     // These use up some of the backlog.
-    mcp(team, &mut times).await?;
+    mcp(team, &reference, &mut times).await?;
     commands(team, &mut times).await?;
     hooks(team, &mut times).await?;
     kafka(team, &mut times).await?;
@@ -79,6 +80,24 @@ async fn rust_sdk(team: &Team<'_>, times: &mut Times) -> Result<()> {
     times.of("websocket_all_statuses", async |_| Ok(agent.observe().await?)).await
 }
 
+/// Memory and objects. Gives the reference of agent-2's object.
+async fn stores(team: &Team<'_>, object: &Path, times: &mut Times) -> Result<String> {
+    let (agent, content) = (team.client("agent-2"), fs::read(object)?);
+    let unit = |run| Unit::new(format!("By the SDK: {}", prose(run, 120)));
+    times.of("rust_remember", async |run| Ok(agent.remember(vec![unit(run)]).await?)).await?;
+    times.of("rust_recall", async |run| Ok(agent.recall(&prose(run, 60), 10).await?)).await?;
+    // The same content is stored once, so only the first `put` writes it.
+    let reference = agent.put(content.clone()).await?.reference;
+    times.of("rust_put", async |_| Ok(agent.put(content.clone()).await?)).await?;
+    times.of("rust_get", async |_| Ok(agent.fetch(reference).await?)).await?;
+    let (reference, command) = (reference.to_string(), |arguments: &[&str]| Ok(team.cli("agent-2", arguments).ok()));
+    times.of("cli_remember", async |run| command(&["remember", &format!("By a command, run {run}")])).await?;
+    times.of("cli_recall", async |run| command(&["recall", &prose(run, 70)])).await?;
+    times.of("cli_put", async |_| command(&["put", &object.to_string_lossy()])).await?;
+    times.of("cli_get", async |_| command(&["get", &reference])).await?;
+    Ok(reference)
+}
+
 async fn reads(team: &Team<'_>, times: &mut Times) -> Result<()> {
     let id = team.client("agent-1").send(&Draft::new(Verb::Tell, "Have you read this?").to("agent-7")).await?;
     for (name, member, path) in [
@@ -106,7 +125,7 @@ async fn reads(team: &Team<'_>, times: &mut Times) -> Result<()> {
     Ok(())
 }
 
-async fn mcp(team: &Team<'_>, times: &mut Times) -> Result<()> {
+async fn mcp(team: &Team<'_>, reference: &str, times: &mut Times) -> Result<()> {
     let http = reqwest::Client::new();
     let ask = async |member: &str, method: &str, params: Value| {
         let request = http.post(team.stack.url() + "/mcp").bearer_auth(team.token(member));
@@ -117,11 +136,14 @@ async fn mcp(team: &Team<'_>, times: &mut Times) -> Result<()> {
         Ok(())
     };
     times.of("mcp_list", async |_| ask("agent-2", "tools/list", json!({})).await).await?;
-    let calls: [(_, _, &dyn Fn(usize) -> Value); 8] = [
+    let calls: [(_, _, &dyn Fn(usize) -> Value); 11] = [
         ("tell", "agent-2", &|run| json!({ "to": "agent-7", "text": prose(run, 512) })),
         ("inbox", "agent-0", &|_| json!({})),
         ("status", "agent-2", &|run| json!({ "progress": run.to_string() })),
         ("claim", "agent-2", &|run| json!({ "paths": [format!("mcp/{run}.rs")] })),
+        ("remember", "agent-2", &|run| json!({ "text": format!("By MCP: {}", prose(run, 120)) })),
+        ("recall", "agent-2", &|run| json!({ "query": prose(run, 50) })),
+        ("get", "agent-2", &|_| json!({ "ref": reference })),
         ("board", "agent-2", &|_| json!({})),
         ("board_of_tasks", "agent-2", &|_| json!({ "list": "tasks" })),
         ("board_of_claims", "agent-2", &|_| json!({ "list": "claims" })),

@@ -79,10 +79,10 @@ fn covers(paths: &[String], repository: &str, path: &str, in_repository: &str) -
 }
 
 fn conflict(one: &Claim, other: &Claim) -> bool {
-    let clashes = |path: &String| {
-        is_same_place(path, &one.repository, &other.repository) && one.paths.iter().any(|own| paths::clash(own, path))
-    };
-    one.holder != other.holder && !(one.shared && other.shared) && other.paths.iter().any(clashes)
+    let clashes = |(a, b)| is_same_place(a, &one.repository, &other.repository) && paths::clash(a, b);
+    one.holder != other.holder
+        && !(one.shared && other.shared)
+        && paths::alike_at_the_start(&one.paths, &other.paths).any(clashes)
 }
 
 fn listed(paths: &[String]) -> String {

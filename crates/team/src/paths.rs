@@ -15,7 +15,8 @@ pub fn is_resource(path: &str) -> bool {
 }
 
 pub(crate) fn is_literal(name: &str) -> bool {
-    !name.contains(['*', '?'])
+    // Two searches for a byte are many times faster than one for either.
+    !name.contains('*') && !name.contains('?')
 }
 
 /// The canonical spellings of what someone typed, sorted. `{a,b}` gives two.
@@ -86,6 +87,21 @@ pub(crate) fn clash(one: &str, other: &str) -> bool {
     let reaches_into =
         |glob: &str, path: &str| !is_literal(glob) && may_be_folder(path) && overlap(glob, &format!("{path}/**"));
     overlap(one, other) || reaches_into(one, other) || reaches_into(other, one)
+}
+
+/// Of two sorted lists, the pairs that agree up to a wildcard or the end of one. No others can clash.
+pub(crate) fn alike_at_the_start<'a>(
+    one: &'a [String],
+    other: &'a [String],
+) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let extensions = |stems: &'a [String], sorted: &'a [String]| {
+        stems.iter().flat_map(move |path| {
+            let stem = &path[..path.find('*').into_iter().chain(path.find('?')).min().unwrap_or(path.len())];
+            let from_stem = &sorted[sorted.partition_point(|longer| longer.as_str() < stem)..];
+            from_stem.iter().take_while(move |longer| longer.starts_with(stem)).map(move |longer| (&**path, &**longer))
+        })
+    };
+    extensions(one, other).chain(extensions(other, one))
 }
 
 /// Whether releasing `around` gives up the claimed `path`.

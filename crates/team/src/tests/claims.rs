@@ -1,5 +1,5 @@
 use super::*;
-use crate::paths::{normalize, overlap};
+use crate::paths::{alike_at_the_start, clash, normalize, overlap};
 
 pub fn request(path: &str) -> ClaimRequest {
     ClaimRequest { paths: vec![path.into()], reason: "refactoring".into(), ..ClaimRequest::default() }
@@ -43,12 +43,28 @@ fn paths_overlap_only_if_some_file_is_in_both() {
             |ones: &[String], others: &[String]| ones.iter().any(|one| others.iter().any(|other| overlap(one, other)));
         assert_eq!([any(&ones, &others), any(&others, &ones)], [expected; 2], "{one} {other}");
     }
-    assert!(crate::paths::clash("src/auth", "**/*.ts") && !crate::paths::clash("src/auth.rs", "**/*.ts"));
+    assert!(clash("src/auth", "**/*.ts") && !clash("src/auth.rs", "**/*.ts"));
     for (typed, cause) in
         [("../x", "outside"), ("/etc/x", "relative"), (" ", "not a path"), (&"{a,b}".repeat(50), "at most 256")]
     {
         refused(normalize(&[typed.into()]), cause);
     }
+}
+
+#[test]
+fn comparing_paths_that_start_alike_misses_no_clash() {
+    let names = ["a", "ab", "a.b", "db:a", "*", "**", "a*", "?b", "*.b"];
+    let two_deep = names.iter().flat_map(|first| names.map(|second| format!("{first}/{second}")));
+    let mut all = Vec::from_iter(two_deep.chain(names.map(String::from)).chain(["a/a/a".into(), "a/**/a".into()]));
+    all.sort();
+    for path in &all {
+        let only = std::slice::from_ref(path);
+        let compared = Vec::from_iter(alike_at_the_start(only, &all).flat_map(|(a, b)| [(a, b), (b, a)]));
+        for other in all.iter().filter(|other| clash(path, other)) {
+            assert!(compared.contains(&(path, other)), "{path} {other}");
+        }
+    }
+    assert_eq!(alike_at_the_start(&["b/a".into()], &["a/*".into(), "b/b".into()]).count(), 0);
 }
 
 #[test]
