@@ -8,7 +8,7 @@ ARG PARTS=fetched
 
 ARG BASE=debian:12.15-slim
 
-FROM rust:1.95.0-slim-bookworm AS compiled
+FROM rust:1.100.1-slim-bookworm AS compiled
 WORKDIR /source
 COPY scripts/install-tools scripts/
 RUN scripts/install-tools build
@@ -18,7 +18,7 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
     cargo install --locked --path crates/cli --target-dir target --root /installed \
     && strip -o /sideband /installed/bin/sideband
 
-FROM python:3.13-slim-bookworm AS fetched
+FROM python:3.14-slim-bookworm AS fetched
 ARG DEVICE=cpu
 COPY crates/stack/pins/model.sha256 /source/crates/stack/pins/
 COPY deploy/image/fetch_parts.py deploy/image/onnxruntime-*.txt /source/deploy/image/

@@ -19,7 +19,7 @@ def fetch_runtime(device: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as wheels:
         download = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest", wheels]
-        kind = ["--python-version", "3.13", "--platform", f"manylinux_2_28_{platform.machine()}"]
+        kind = ["--python-version", "3.14", "--platform", f"manylinux_2_28_{platform.machine()}"]
         subprocess.run([*download, *kind, "--require-hashes", "-r", HERE / f"onnxruntime-{device}.txt"], check=True)
         with ZipFile(next(Path(wheels).iterdir())) as wheel:
             for path in wheel.namelist():

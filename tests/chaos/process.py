@@ -7,18 +7,15 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from .errors import Failure
 from .network import Host
 from .sandbox import environment
 
-T = TypeVar("T")
-
 # Only how long a broken run takes to fail.
 PATIENCE = 180.0
 
-_meant_to_run: set["Process"] = set()
+_meant_to_run: set[Process] = set()
 
 
 class Process:
@@ -66,7 +63,7 @@ class Process:
         self._child.send_signal(signal.SIGCONT)
 
 
-def until(what: str, condition: Callable[[], T | None], every: float = 0.1) -> T:
+def until[T](what: str, condition: Callable[[], T | None], every: float = 0.1) -> T:
     """Waits for a true result. It fails at once if a process ends that no fault was meant to end."""
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):

@@ -29,7 +29,7 @@ def try_get(host: str, path: str, headers: dict[str, str] | None = None) -> str 
     try:
         with get(host, path, headers, timeout=5) as response:
             return response.read().decode()
-    except (OSError, HTTPException, Failure):
+    except OSError, HTTPException, Failure:
         return None
 
 

@@ -53,7 +53,7 @@ def draw_rounds(arguments: argparse.Namespace) -> list[tasks.Round]:
     return rounds
 
 
-async def run_modes(runner: Runner, rounds: list[tasks.Round], progress: "tqdm[Never]") -> list[Outcome]:
+async def run_modes(runner: Runner, rounds: list[tasks.Round], progress: tqdm[Never]) -> list[Outcome]:
     outcomes, modes = [], [mode for mode in MODES if mode != "warm"]
     for number, round in enumerate(rounds):
         # In another order each round, so that no mode always has the machine at the same stage.

@@ -40,7 +40,7 @@ def questions(round: Round) -> list[Task]:
     return [task for task in round.tasks if task.group == "knowledge" and task.question == task.meaning]
 
 
-async def run(stack: Stack, scratch: Path, model: Llama, rounds: Sequence[Round]) -> AsyncGenerator[list[Trial], None]:
+async def run(stack: Stack, scratch: Path, model: Llama, rounds: Sequence[Round]) -> AsyncGenerator[list[Trial]]:
     """Tries each question in every way."""
     async with Team(stack, scratch) as team:
         await team.start(["writer"], "receiver", [model.name])

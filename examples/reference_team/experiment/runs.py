@@ -42,7 +42,7 @@ class Runner:
     model: Mapping[str, str]
     vocabulary: Vocabulary
 
-    async def run(self, number: int, round: Round, mode: str) -> AsyncGenerator[Outcome, None]:
+    async def run(self, number: int, round: Round, mode: str) -> AsyncGenerator[Outcome]:
         """On a new team. The mode `structured` goes on with `warm`."""
         library = self.scratch / "handbook.txt"
         library.write_text(round.handbook)

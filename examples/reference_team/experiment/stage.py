@@ -97,7 +97,7 @@ class Team(AsyncExitStack):
         self.ledger, self.relay = Ledger(scratch / f"{self._name}.jsonl"), Relay(stack.url)
         self._agents: list[AsyncClient] = []
 
-    async def __aenter__(self) -> "Team":
+    async def __aenter__(self) -> Team:
         self._stack.admin("team", "apply", str(self._file))
         self._url = await self.enter_async_context(self.relay.open())
         return self

@@ -27,7 +27,7 @@ class Context:
     cache: Floats
     length: int = 0
 
-    def prefix(self, length: int, room: int) -> "Context":
+    def prefix(self, length: int, room: int) -> Context:
         """A copy of the first `length` positions, with space for `room` more."""
         *outer, _, width = self.cache.shape
         cache = np.empty((*outer, length + room, width), np.float32)

@@ -3,15 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TypeVar
 
 from sideband import Accepted, AsyncClient, Draft, SidebandError
 
 from .. import team, web
 from ..history import Delivery, Letter
 from .member import TICK, Member
-
-T = TypeVar("T")
 
 NOTE_INTERVAL = 0.25
 # Much shorter than the SDK's own, so that notes are also repeated while the first try is under way.
@@ -71,7 +68,7 @@ async def _take_notes(member: Member, client: AsyncClient) -> None:
         await asyncio.sleep(NOTE_INTERVAL)
 
 
-async def _insist(attempt: Callable[[], Awaitable[T]], patience: float | None = None) -> T:
+async def _insist[T](attempt: Callable[[], Awaitable[T]], patience: float | None = None) -> T:
     """For what is safe to repeat."""
     while True:
         try:

@@ -4,14 +4,12 @@ import asyncio
 import os
 import threading
 from collections.abc import Coroutine
-from typing import Any, ClassVar, TypeVar
-
-T = TypeVar("T")
+from typing import Any, ClassVar
 
 
 class Background:
     # Threads do not survive a fork, so each process has its own.
-    _of_process: ClassVar[dict[int, "Background"]] = {}
+    _of_process: ClassVar[dict[int, Background]] = {}
 
     def __init__(self) -> None:
         self.loop = asyncio.new_event_loop()
@@ -20,7 +18,7 @@ class Background:
         self._thread.start()
 
     @classmethod
-    def shared(cls) -> "Background":
+    def shared(cls) -> Background:
         """Two first callers may each start one, which costs only an idle thread."""
         return cls._of_process.get(os.getpid()) or cls._of_process.setdefault(os.getpid(), cls())
 
@@ -34,7 +32,7 @@ class Background:
         if threading.current_thread() is self._thread:
             raise RuntimeError("a blocking client cannot be used from its own callbacks or conditions")
 
-    def run(self, work: Coroutine[Any, Any, T]) -> T:
+    def run[T](self, work: Coroutine[Any, Any, T]) -> T:
         try:
             self.check_may_wait()
         except RuntimeError:

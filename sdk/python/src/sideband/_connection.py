@@ -122,7 +122,7 @@ class Connection:
         *,
         headers: Mapping[str, str] | None = None,
         silence: float | None = PATIENCE,
-    ) -> AsyncGenerator[bytes, None]:
+    ) -> AsyncGenerator[bytes]:
         """An answer as it arrives, after an empty chunk that says it has begun. It fails if the end does not come."""
         with self._failures():
             async with asyncio.timeout(PATIENCE):
@@ -247,7 +247,7 @@ class Connection:
         try:
             refusal = json.loads(answer)["error"]
             return SidebandError(refusal["code"], refusal["message"])
-        except (ValueError, LookupError, TypeError):
+        except ValueError, LookupError, TypeError:
             return SidebandError("unknown" if status >= 500 else "invalid", f"{self.url} answered {status}")
 
     def _unreachable(self, error: Exception) -> SidebandError:

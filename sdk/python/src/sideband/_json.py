@@ -4,13 +4,12 @@ import functools
 import json
 from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 from .errors import SidebandError
 from .references import Handle
 
 Json = dict[str, Any]
-T = TypeVar("T")
 
 
 def _plain(value: object) -> Json:
@@ -33,7 +32,7 @@ def listed(words: str | Sequence[str]) -> list[str]:
     return [words] if isinstance(words, str) else list(words)
 
 
-def parse(result: type[T], answer: Json) -> T:
+def parse[T](result: type[T], answer: Json) -> T:
     """Fills a dataclass, leaving out fields that a later gateway has added."""
     names, nested = _layout(result)  # type: ignore[arg-type]  # mypy does not see that every class is hashable
     try:

@@ -26,7 +26,7 @@ class Rule:
     needs_digit: bool
 
     @cached_property
-    def compiled(self) -> "re2._Regexp":
+    def compiled(self) -> re2._Regexp:
         options = re2.Options()
         # The rules are written over bytes.
         options.encoding = re2.Options.Encoding.LATIN1

@@ -50,7 +50,7 @@ class Upload:
             raise SidebandError("invalid", f"cannot read the content: {error}") from error
 
 
-def _chunks(content: Content) -> Generator[bytes, None, None]:
+def _chunks(content: Content) -> Generator[bytes]:
     if isinstance(content, str):
         for start in range(0, len(content), CHUNK_BYTES):
             yield content[start : start + CHUNK_BYTES].encode()

@@ -52,7 +52,7 @@ class LogLine:
 class Audit:
     _connection: Connection
 
-    async def log(self, **options: Unpack[LogOptions]) -> AsyncGenerator[LogLine, None]:
+    async def log(self, **options: Unpack[LogOptions]) -> AsyncGenerator[LogLine]:
         """What I may see of the audit trail, oldest first."""
         async with aclosing(self._log_batches(options)) as batches:
             async for batch in batches:
@@ -63,7 +63,7 @@ class Audit:
         """What I may see of an entry and of the chain of its causes, oldest first."""
         return [line async for batch in self._read_log({"why": id}) for line in batch]
 
-    async def _log_batches(self, options: LogOptions) -> AsyncGenerator[list[LogLine], None]:
+    async def _log_batches(self, options: LogOptions) -> AsyncGenerator[list[LogLine]]:
         # A break may come between the lines of one entry, so that entry is read again and those given are skipped.
         last_id, given, retries = (options.get("after") or 0) + 1, 0, None
         while True:
@@ -92,7 +92,7 @@ class Audit:
                     raise
                 await asyncio.sleep(next(retries))
 
-    async def _read_log(self, query: Query) -> AsyncGenerator[list[LogLine], None]:
+    async def _read_log(self, query: Query) -> AsyncGenerator[list[LogLine]]:
         partial = b""
         # The gateway sends nothing while no entry passes the filters.
         async with aclosing(self._connection.stream("/v1/log", query, silence=None)) as chunks:

@@ -6,7 +6,7 @@ import threading
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack
+from typing import Any, Concatenate, Self, Unpack
 
 from ._background import Background
 from ._environment import url_and_token
@@ -25,12 +25,8 @@ from .subscription import AsyncSubscription
 from .task import Task
 from .view import Snapshot, TeamView
 
-A = TypeVar("A", AsyncClient, AsyncSubscription, AsyncPipeline, AsyncAwareness)
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-class _Blocking(Generic[A]):
+class _Blocking[A: (AsyncClient, AsyncSubscription, AsyncPipeline, AsyncAwareness)]:
     def __init__(self, twin: A, background: Background) -> None:
         self._twin: A = twin
         self._background = background
@@ -47,7 +43,9 @@ class _Blocking(Generic[A]):
             self._background.run(self._twin.close())
 
 
-def _blocking(method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]) -> Callable[Concatenate[Any, P], T]:
+def _blocking[**P, T](
+    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[Any, P], T]:
     @functools.wraps(method)
     def call(self: _Blocking[Any], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return self._background.run(method(self._twin, *args, **kwargs))
@@ -169,7 +167,7 @@ class Client(_Blocking[AsyncClient]):
         """A local view of the team, which also keeps me online. Opening it announces `capabilities`."""
         return Awareness(self._background.run(_call(self._twin.awareness, capabilities=capabilities)), self._background)
 
-    def log(self, **options: Unpack[LogOptions]) -> Generator[LogLine, None, None]:
+    def log(self, **options: Unpack[LogOptions]) -> Generator[LogLine]:
         """What I may see of the audit trail, oldest first."""
         # The background loop closes an async generator that is dropped, so leaving early ends the request.
         batches = self._twin._log_batches(options)
@@ -260,10 +258,10 @@ class Client(_Blocking[AsyncClient]):
     waits = _blocking(AsyncClient.waits)
 
 
-async def _next(items: AsyncIterator[T]) -> T | None:
+async def _next[T](items: AsyncIterator[T]) -> T | None:
     return await anext(items, None)
 
 
-async def _call(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def _call[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """A plain call as work for the background thread, which alone may change the client."""
     return function(*args, **kwargs)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from typing import Self, TypeVar, Unpack
+from typing import Self, Unpack
 from weakref import WeakSet
 
 from ._closing import Closing
@@ -41,8 +41,6 @@ from .steps import StatusUpdate, Step, Summarize
 from .subscription import AsyncSubscription
 from .task import OpenTasks, Task
 from .tensors import Tensors
-
-S = TypeVar("S", bound=Stream)
 
 # A new member's topics are made before the answer.
 _SPAWN_PATIENCE = 360.0
@@ -332,6 +330,6 @@ class AsyncClient(Coordination, Memory, Tensors, Audit, Closing):
         if capabilities:
             await self.announce(*([capabilities] if isinstance(capabilities, str) else capabilities))
 
-    def _keep(self, stream: S) -> S:
+    def _keep[S: Stream](self, stream: S) -> S:
         self._streams.add(stream)
         return stream

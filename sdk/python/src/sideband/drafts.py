@@ -56,7 +56,7 @@ class Draft:
     alert_key: str | None = None
     part: Part | None = None
 
-    def in_parts(self) -> list["Draft"]:
+    def in_parts(self) -> list[Draft]:
         """The parts of `long_text`, and last this message. They are always the same, so one can be sent again alone."""
         if not self.long_text:
             return [self]

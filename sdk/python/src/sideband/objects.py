@@ -70,9 +70,7 @@ class Objects:
         except UnicodeDecodeError:
             raise SidebandError("unreadable", "the body is not UTF-8 text; `get` its reference") from None
 
-    async def _object_chunks(
-        self, named: Referring, start: int = 0, end: int | None = None
-    ) -> AsyncGenerator[bytes, None]:
+    async def _object_chunks(self, named: Referring, start: int = 0, end: int | None = None) -> AsyncGenerator[bytes]:
         """Of a whole object, it fails at the end unless the content is the reference's."""
         reference, span, digest = reference_of(named), _range(start, end), hashlib.sha256()
         async with aclosing(self._connection.stream(object_path(reference), headers=span)) as chunks:

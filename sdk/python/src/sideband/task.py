@@ -5,12 +5,9 @@ import inspect
 import threading
 import traceback
 from collections.abc import Callable, Sequence
-from typing import ParamSpec, Self, TypeVar, cast
+from typing import Self, cast
 
 from .steps import Finish, Prompt, Step
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class OpenTasks:
@@ -21,12 +18,12 @@ class OpenTasks:
         self._tasks: list[Task] = []
         self._lock = threading.RLock()
 
-    def start(self, task: "Task") -> None:
+    def start(self, task: Task) -> None:
         with self._lock:
             self._tasks.append(task)
             self._broadcast([Prompt(task.goal)])
 
-    def end(self, task: "Task", finish: Finish) -> None:
+    def end(self, task: Task, finish: Finish) -> None:
         with self._lock:
             self._tasks.remove(task)
             self._broadcast([finish, Prompt(self._tasks[-1].goal)] if self._tasks else [finish])
@@ -57,7 +54,7 @@ class Task:
     async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self.__exit__(kind, error, trace)
 
-    def __call__(self, function: Callable[P, T]) -> Callable[P, T]:
+    def __call__[**P, T](self, function: Callable[P, T]) -> Callable[P, T]:
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise TypeError("a generator returns before its work is done; use `with client.task(...)` inside it")
 

@@ -29,7 +29,7 @@ class Snapshot:
     versions: dict[str, list[Status]] = field(default_factory=dict)
     notices: dict[int, Notice] = field(default_factory=dict)
 
-    def after(self, frame: Json) -> "Snapshot":
+    def after(self, frame: Json) -> Snapshot:
         if "status" in frame:
             status = parse(Status, frame["status"])
             earlier = [known for known in self.versions.get(status.agent, []) if known.version < status.version]

@@ -1,0 +1,1 @@
+import{t}from"./TrailList-CbTrh17r.js";import{S as e,zt as n}from"./index-kafog8ZU.js";var r=n();function i(n){return r.jsx(t,{...n,noun:`messages`,usualHeight:110,children:({line:{message:t},receipts:i})=>t&&r.jsx(`div`,{className:`listed-message`,children:r.jsx(e,{message:t,receipts:i,isOutgoing:t.from===n.query.agent})})})}export{i as t};

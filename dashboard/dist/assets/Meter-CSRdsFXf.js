@@ -1,1 +1,0 @@
-import{ct as e,zt as t}from"./index-udxAJfHJ.js";var n=t();function r({share:t,tone:r}){return n.jsx(`span`,{className:`meter`,"data-tone":r,"aria-hidden":!0,children:n.jsx(`span`,{style:{width:e(t)}})})}export{r as t};

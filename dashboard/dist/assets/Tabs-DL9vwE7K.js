@@ -1,1 +1,0 @@
-import{zt as e}from"./index-udxAJfHJ.js";var t=e(),n=e=>e?.scrollIntoView({block:`nearest`,inline:`nearest`});function r({label:e,tabs:r}){return t.jsx(`nav`,{className:`tabs`,"aria-label":e,children:r.map(({label:e,href:r,isCurrent:i})=>t.jsx(`a`,{href:r,"aria-current":i?`page`:void 0,ref:i?n:null,children:e},e))})}export{r as t};
