@@ -17,7 +17,7 @@ use crate::eventually;
 /// The `sideband` that was built with this program.
 pub fn binary() -> PathBuf {
     let this = env::current_exe().unwrap();
-    let found = this.ancestors().skip(1).take(2).map(|folder| folder.join("sideband")).find(|path| path.is_file());
+    let found = this.ancestors().skip(1).map(|folder| folder.join("sideband")).find(|path| path.is_file());
     found.expect("build the workspace first")
 }
 

@@ -38,7 +38,7 @@ pub async fn attend(store: &Store, prefix: &str, model: &str, share: &watch::Sen
     }
 }
 
-async fn follow(store: &Store, groups: &[String; 2], share: &watch::Sender<Share>) -> Result<std::convert::Infallible> {
+async fn follow(store: &Store, groups: &[String; 2], share: &watch::Sender<Share>) -> Result<!> {
     let me = share.borrow().me;
     let mut attendance = store.attend(groups, me).await?;
     loop {

@@ -83,14 +83,14 @@ impl View {
         }
     }
 
-    async fn sweep(&self) -> Result<std::convert::Infallible> {
+    async fn sweep(&self) -> Result<!> {
         loop {
             sleep(SWEEP_INTERVAL).await;
             self.objects.sweep(&self.team.topics, bus::now()).await?;
         }
     }
 
-    async fn keep_entries(&self) -> Result<std::convert::Infallible> {
+    async fn keep_entries(&self) -> Result<!> {
         let name = self.team.topics.kept_position();
         let mut saved = self.store.positions(&self.team.topics).await?.remove(&name).unwrap_or_default().next_offset;
         let (mut kept, mut backlog, mut saved_at) = (saved, self.keeper.0.subscribe(), std::time::Instant::now());

@@ -4,7 +4,6 @@
 //! now and then, and gives way to a busy team's mail.
 
 use std::{
-    convert::Infallible,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -88,7 +87,7 @@ impl View {
         }
     }
 
-    async fn index_trail(&self) -> Result<Infallible> {
+    async fn index_trail(&self) -> Result<!> {
         let mut journal = None;
         loop {
             let mut progress = self.progress();

@@ -53,8 +53,7 @@ impl<'a> Event<'a> {
     fn placed(&self, mut steps: Vec<Step>) -> Vec<Step> {
         for step in &mut steps {
             if let Step::ToolCall(call) | Step::ToolResult(ToolResult { call: Some(call), .. }) = step
-                && let Some((_, within)) =
-                    Some(&call.target).filter(|_| call.effect == Effect::Edit).and_then(|file| self.locate(file))
+                && let Some((_, within)) = (call.effect == Effect::Edit).then(|| self.locate(&call.target)).flatten()
             {
                 call.target = within;
             }

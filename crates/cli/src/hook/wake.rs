@@ -2,7 +2,6 @@
 //! agent can be woken.
 
 use std::{
-    convert::Infallible,
     io::{Write, stderr},
     path::Path,
     process::{self, Stdio},
@@ -54,11 +53,11 @@ pub async fn wake_claude(client: &Client, notes: &Notes) -> Result<()> {
 }
 
 /// Queues a prompt on the thread that Codex's hooks have named. The hook of that prompt then brings the mail.
-pub async fn keep_waking_codex(client: &Client, notes: &Notes, codex: &Path) -> Infallible {
+pub async fn keep_waking_codex(client: &Client, notes: &Notes, codex: &Path) -> ! {
     let mut woken_for = 0;
     loop {
         until(|| notes.has(Note::Thread)).await;
-        let Some(newest) = mail_for_idle(client, notes).await else { return std::future::pending().await };
+        let Some(newest) = mail_for_idle(client, notes).await else { std::future::pending::<!>().await };
         if let Some(thread) = notes.read::<String>(Note::Thread).filter(|_| newest > woken_for) {
             let mut queue = Command::new(codex);
             queue.args(["queue", &format!("--thread={thread}"), "--message", &format!("{OWN_WORDS} You have mail.")]);
