@@ -49,6 +49,8 @@ impl ApiError {
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let challenge = (self.0.code == Cause::Unauthenticated).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        (self.status(), challenge, Json(Failure { error: self.0 })).into_response()
+        // Part of the body is left unread, so the client must not send its next request on this connection.
+        let close = (self.0.code == Cause::TooLarge).then_some([(header::CONNECTION, "close")]);
+        (self.status(), challenge, close, Json(Failure { error: self.0 })).into_response()
     }
 }

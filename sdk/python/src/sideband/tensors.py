@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Tensors(Objects):
-    async def put_tensor(self, array: NDArray[Any], model: str | None = None) -> Handle:
+    async def put_tensor(self, array: "NDArray[Any]", model: str | None = None) -> Handle:
         """Stores an array bit for bit, and leaves it in shared memory for readers on this host."""
         from ._tensor_file import TensorFile
 
@@ -29,7 +29,7 @@ class Tensors(Objects):
             return file.handle(reference)
         return file.handle((await self.put(await asyncio.to_thread(file.to_bytes))).reference)
 
-    async def get_tensor(self, handle: Referring, model: str | None = None) -> NDArray[Any]:
+    async def get_tensor(self, handle: Referring, model: str | None = None) -> "NDArray[Any]":
         """A read-only array, mapped from shared memory. With `model`, a tensor for any other, or none, is refused."""
         from ._tensor_file import view
 
