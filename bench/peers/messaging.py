@@ -58,6 +58,21 @@ class Calfkit:
         login = SASLScram512(self.kafka["sasl.username"], self.kafka["sasl.password"], use_ssl=False)
         return Client.connect(self.kafka["bootstrap.servers"], inbox_topic=self.answers, security=login)
 
+    async def _create_topics(self, names: list[str]) -> None:
+        """Calfkit counts on the broker to make them, which this one does not."""
+        from aiokafka.admin import AIOKafkaAdminClient, NewTopic
+
+        admin = AIOKafkaAdminClient(
+            bootstrap_servers=self.kafka["bootstrap.servers"],
+            security_protocol="SASL_PLAINTEXT",
+            sasl_mechanism="SCRAM-SHA-512",
+            sasl_plain_username=self.kafka["sasl.username"],
+            sasl_plain_password=self.kafka["sasl.password"],
+        )
+        await admin.start()
+        await admin.create_topics([NewTopic(name, 1, 1) for name in names])
+        await admin.close()
+
     @asynccontextmanager
     async def sender(self) -> AsyncIterator[Send]:
         async with self._connect() as client, asyncio.TaskGroup() as sending:
@@ -74,7 +89,10 @@ class Calfkit:
         from calfkit import Worker, consumer
 
         # A group of its own, so that it does not wait for the last turn's to expire.
-        @consumer(subscribe_topics=self.topic, name=f"receiver_{time.time_ns()}")
+        name = f"receiver_{time.time_ns()}"
+        await self._create_topics([f"{name}.private.return", f"consumer.{name}.private.input"])
+
+        @consumer(subscribe_topics=self.topic, name=name)
         async def receiver(context: Any) -> None:
             arrive(int(context.correlation_id))
 
