@@ -22,13 +22,20 @@ use team::{Access, Grant, Resource};
 
 use crate::{
     Bus,
-    admin::{Admin, CHANGES_PER_REQUEST, PATIENCE},
+    admin::{CHANGES_PER_REQUEST, Client, PATIENCE},
 };
 
 /// Kafka's minimum. Secrets are random, so more would add nothing.
 const SCRAM_ITERATIONS: i32 = 4096;
 
 impl Bus {
+    async fn administer<T: Send + 'static>(
+        &self,
+        call: impl FnOnce(&Client) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.blocking(|admin| call(&*admin.client()?)).await
+    }
+
     /// Fails unless the broker enforces ACLs on Sideband's topics.
     ///
     /// A broker may allow everyone on a topic that has no ACL. This one, which denies anonymous users, gives all
@@ -36,7 +43,7 @@ impl Bus {
     pub async fn require_acls(&self) -> Result<()> {
         let everything = Resource::TopicPrefix(format!("{}.", self.settings.prefix));
         let provisions = self.settings.provisions();
-        self.blocking(move |admin| {
+        self.administer(move |admin| {
             if !provisions {
                 // Only a broker that enforces ACLs lists them, or refuses to.
                 let is_refusal =
@@ -54,7 +61,7 @@ impl Bus {
     /// What Kafka allows on the topics and groups whose names start with `prefix`.
     pub async fn grants(&self, prefix: &str) -> Result<BTreeSet<Grant>> {
         let prefix = prefix.to_owned();
-        self.blocking(move |admin| {
+        self.administer(move |admin| {
             Ok(describe(admin)?.into_iter().filter(|grant| parts(&grant.resource).2.starts_with(&prefix)).collect())
         })
         .await
@@ -62,7 +69,7 @@ impl Bus {
 
     /// Returns once a broker knows of them, which is a moment after the controller does.
     pub async fn grant(&self, grants: Vec<Grant>) -> Result<()> {
-        self.blocking(move |admin| {
+        self.administer(move |admin| {
             grants.chunks(CHANGES_PER_REQUEST).try_for_each(|some| create(admin, &allow(some)?))?;
             let deadline = Instant::now() + PATIENCE;
             while let Some(last) = grants.last()
@@ -77,8 +84,10 @@ impl Bus {
     }
 
     pub async fn withdraw(&self, grants: Vec<Grant>) -> Result<()> {
-        self.blocking(move |admin| grants.chunks(CHANGES_PER_REQUEST).try_for_each(|some| delete(admin, &allow(some)?)))
-            .await
+        self.administer(move |admin| {
+            grants.chunks(CHANGES_PER_REQUEST).try_for_each(|some| delete(admin, &allow(some)?))
+        })
+        .await
     }
 
     /// Sets a SCRAM user's password or, with none, deletes the user. That leaves its open connections working.
@@ -88,7 +97,7 @@ impl Bus {
             Some("SCRAM-SHA-256") => RD_KAFKA_SCRAM_MECHANISM_SHA_256,
             _ => RD_KAFKA_SCRAM_MECHANISM_SHA_512,
         };
-        self.blocking(move |admin| alter_user(admin, &user, mechanism, password.as_deref())).await
+        self.administer(move |admin| alter_user(admin, &user, mechanism, password.as_deref())).await
     }
 }
 
@@ -164,10 +173,10 @@ fn resource(kind: ResourceType, pattern: Pattern, name: String) -> Option<Resour
 
 /// Starts a request on a queue of its own, and waits for its result.
 fn request(
-    admin: &Admin,
+    admin: &Client,
     start: impl FnOnce(*mut rd_kafka_t, *mut rd_kafka_queue_t),
 ) -> Result<Owned<rd_kafka_event_t>> {
-    let client = admin.client.inner().native_ptr();
+    let client = admin.inner().native_ptr();
     // SAFETY: `admin` keeps the client alive, and the queue and the event are used only while owned here.
     unsafe {
         let queue = Owned::new(rd_kafka_queue_new(client), rd_kafka_queue_destroy)?;
@@ -181,7 +190,7 @@ fn request(
     }
 }
 
-fn create(admin: &Admin, bindings: &[Binding]) -> Result<()> {
+fn create(admin: &Client, bindings: &[Binding]) -> Result<()> {
     let mut pointers: Vec<_> = bindings.iter().map(|binding| binding.0).collect();
     // SAFETY: the request copies the bindings, and the results belong to the event, which outlives their use.
     unsafe {
@@ -193,7 +202,7 @@ fn create(admin: &Admin, bindings: &[Binding]) -> Result<()> {
     }
 }
 
-fn delete(admin: &Admin, bindings: &[Binding]) -> Result<()> {
+fn delete(admin: &Client, bindings: &[Binding]) -> Result<()> {
     let mut pointers: Vec<_> = bindings.iter().map(|binding| binding.0).collect();
     // SAFETY: as in `create`. A binding is also the filter that matches only itself.
     unsafe {
@@ -205,7 +214,7 @@ fn delete(admin: &Admin, bindings: &[Binding]) -> Result<()> {
     }
 }
 
-fn describe(admin: &Admin) -> Result<Vec<Grant>> {
+fn describe(admin: &Client) -> Result<Vec<Grant>> {
     // SAFETY: null strings are a filter's wildcards. The bindings belong to the event, which outlives their use.
     unsafe {
         let filter = rd_kafka_AclBindingFilter_new(
@@ -233,7 +242,7 @@ fn describe(admin: &Admin) -> Result<Vec<Grant>> {
     }
 }
 
-fn alter_user(admin: &Admin, user: &CStr, mechanism: rd_kafka_ScramMechanism_t, password: Option<&str>) -> Result<()> {
+fn alter_user(admin: &Client, user: &CStr, mechanism: rd_kafka_ScramMechanism_t, password: Option<&str>) -> Result<()> {
     // SAFETY: the calls copy the name and password, and with a null salt make one. The responses belong to the event.
     unsafe {
         let user = user.as_ptr();

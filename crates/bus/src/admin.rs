@@ -3,15 +3,16 @@
 use std::{
     collections::{HashMap, HashSet},
     ops::Range,
-    sync::Arc,
+    sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use futures::FutureExt;
 use parking_lot::Mutex;
-use protocol::{Position, text::some};
+use protocol::{Position, directory_topic, text::some};
 use rdkafka::{
-    Offset, TopicPartitionList,
+    ClientConfig, Offset, TopicPartitionList,
     admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication},
     consumer::{BaseConsumer, Consumer},
     error::{KafkaError, RDKafkaErrorCode},
@@ -26,9 +27,17 @@ use crate::{
 pub const PATIENCE: Duration = Duration::from_secs(20);
 /// The controller refuses a request that makes more than 10,000 changes.
 pub const CHANGES_PER_REQUEST: usize = 500;
+/// How long a client stays open for the requests that follow the one it was opened for.
+const KEPT_OPEN: Duration = Duration::from_secs(5);
+
+pub type Client = Detached<AdminClient<Logged>>;
 
 pub struct Admin {
-    pub client: Detached<AdminClient<Logged>>,
+    config: ClientConfig,
+    /// Open only while there is administering to do, since its thread polls ten times a second.
+    client: Mutex<Weak<Client>>,
+    /// Holds it open for whoever keeps the ACLs, so that a revocation never depends on logging in anew.
+    _held: Option<Arc<Client>>,
     /// Asks for offsets. It fetches nothing, so no question waits behind a fetch.
     probe: Detached<BaseConsumer<Logged>>,
     existing: Mutex<HashSet<String>>,
@@ -37,12 +46,34 @@ pub struct Admin {
 impl Admin {
     pub fn new(settings: &Settings) -> Result<Self> {
         let config = config(settings, &[], &[("allow.auto.create.topics", "false")]);
-        let client = config.create_with_context(Logged).context("the Kafka properties are not usable")?;
-        let probe = config.create_with_context(Logged)?;
-        Ok(Self { client: Detached::new(client), probe: Detached::new(probe), existing: Mutex::default() })
+        let probe = Detached::new(config.create_with_context(Logged).context("the Kafka properties are not usable")?);
+        let held = settings.provisions().then(|| open(&config)).transpose()?;
+        let client = held.as_ref().map(Arc::downgrade).unwrap_or_default().into();
+        Ok(Self { config, client, _held: held, probe, existing: Mutex::default() })
     }
 
-    pub fn probe(&self, topic: &str) -> Result<()> {
+    /// Fails unless a broker answers and takes the login.
+    pub async fn reach(settings: &Settings) -> Result<Self> {
+        let (admin, topic) = (Self::new(settings)?, directory_topic(&settings.prefix));
+        let brokers = settings.kafka.get("bootstrap.servers").map_or("", String::as_str);
+        tokio::task::spawn_blocking(move || admin.probe(&topic).map(|()| admin))
+            .await?
+            .with_context(|| format!("cannot use Kafka at {brokers}"))
+    }
+
+    pub fn client(&self) -> Result<Arc<Client>> {
+        let mut last = self.client.lock();
+        if let Some(client) = last.upgrade() {
+            return Ok(client);
+        }
+        let client = open(&self.config)?;
+        *last = Arc::downgrade(&client);
+        let kept = client.clone();
+        tokio::spawn(tokio::time::sleep(KEPT_OPEN).map(|()| drop(kept)));
+        Ok(client)
+    }
+
+    fn probe(&self, topic: &str) -> Result<()> {
         let deadline = Instant::now() + PATIENCE / 4;
         while self.probe.fetch_metadata(Some(topic), Duration::from_millis(500)).is_err() {
             let mut errors = std::iter::from_fn(|| self.probe.poll(Duration::from_millis(10))).filter_map(Result::err);
@@ -88,6 +119,10 @@ impl Admin {
     }
 }
 
+fn open(config: &ClientConfig) -> Result<Arc<Client>> {
+    Ok(Arc::new(Detached::new(config.create_with_context(Logged)?)))
+}
+
 fn partitions<S: AsRef<str>>(offsets: impl Iterator<Item = (S, Offset)>) -> Result<TopicPartitionList> {
     let mut list = TopicPartitionList::new();
     for (topic, offset) in offsets {
@@ -131,7 +166,7 @@ impl Bus {
             let settings = settings.chain((self.settings.replication >= 3).then_some(("min.insync.replicas", "2")));
             topics.push(settings.fold(topic, |topic, (key, value)| topic.set(key, value)));
         }
-        for outcome in self.admin.client.create_topics(&topics, &options()).await? {
+        for outcome in self.admin.client()?.create_topics(&topics, &options()).await? {
             match outcome {
                 Ok(_) | Err((_, RDKafkaErrorCode::TopicAlreadyExists)) => {}
                 Err((topic, code)) => bail!("cannot create topic {topic}: {code}"),
@@ -144,7 +179,7 @@ impl Bus {
     pub async fn check_topics(&self, plans: &[TopicPlan]) -> Result<()> {
         for plans in plans.chunks(CHANGES_PER_REQUEST) {
             let topics = Vec::from_iter(plans.iter().map(|plan| ResourceSpecifier::Topic(&plan.name)));
-            let described = self.admin.client.describe_configs(&topics, &options()).await?;
+            let described = self.admin.client()?.describe_configs(&topics, &options()).await?;
             for (TopicPlan { name, retention }, topic) in plans.iter().zip(described) {
                 let topic = topic.ok().filter(|topic| !topic.entries.is_empty());
                 let topic =
@@ -200,7 +235,8 @@ impl Bus {
                 let list = partitions(
                     positions.iter().map(|(topic, position)| (topic, Offset::Offset(position.next_offset))),
                 )?;
-                let deleted = admin.client.delete_records(&list, &options());
+                let client = admin.client()?;
+                let deleted = client.delete_records(&list, &options());
                 // A topic that was made anew is shorter than its saved position until its next record is handled.
                 let is_harmless =
                     |error: &KafkaError| error.rdkafka_error_code() == Some(RDKafkaErrorCode::OffsetOutOfRange);

@@ -15,6 +15,7 @@ mod directory;
 mod inputs;
 mod journal;
 mod lanes;
+mod producer;
 mod reader;
 mod schema;
 pub mod trace;
@@ -22,7 +23,8 @@ mod writer;
 
 use std::{collections::BTreeMap, sync::Arc, time::SystemTime};
 
-use anyhow::{Context, Result};
+use admin::Admin;
+use anyhow::Result;
 pub use archive::Archive;
 pub use board::{Board, Summaries};
 pub use codec::RegistrySettings;
@@ -71,14 +73,13 @@ impl Settings {
 pub struct Bus {
     settings: Arc<Settings>,
     codec: Arc<codec::Codec>,
-    admin: Arc<admin::Admin>,
+    admin: Arc<Admin>,
 }
 
 impl Bus {
     /// Connects as a service: waits for the registry, checks the broker and makes the directory topic.
     pub async fn connect(settings: Settings) -> Result<Self> {
-        Self::probe(&settings).await?;
-        let bus = Self::attach(settings).await?;
+        let bus = Self::register(Admin::reach(&settings).await?, settings).await?;
         bus.lay_foundation().await.map(|()| bus)
     }
 
@@ -90,8 +91,7 @@ impl Bus {
 
     /// Makes the services' users, from their names and passwords, and what they need in order to start. It needs no registry.
     pub async fn provision(settings: Settings, logins: &[(String, String)]) -> Result<()> {
-        Self::probe(&settings).await?;
-        let admin = Arc::new(admin::Admin::new(&settings)?);
+        let admin = Arc::new(Admin::reach(&settings).await?);
         let bus = Self { settings: Arc::new(settings), codec: Arc::new(codec::Codec::blank()), admin };
         let Settings { prefix, service_users, .. } = bus.settings();
         bus.lay_foundation().await?;
@@ -106,18 +106,17 @@ impl Bus {
 
     /// Connects without administering anything, which a member's credential is enough for.
     pub async fn attach(settings: Settings) -> Result<Self> {
-        let admin = Arc::new(admin::Admin::new(&settings)?);
+        Self::register(Admin::new(&settings)?, settings).await
+    }
+
+    async fn register(admin: Admin, settings: Settings) -> Result<Self> {
         let codec = Arc::new(codec::Codec::register(&settings.registry).await?);
-        Ok(Self { settings: Arc::new(settings), codec, admin })
+        Ok(Self { settings: Arc::new(settings), codec, admin: admin.into() })
     }
 
     /// Fails unless a broker answers and takes the login. It needs no registry.
     pub async fn probe(settings: &Settings) -> Result<()> {
-        let (admin, topic) = (admin::Admin::new(settings)?, directory_topic(&settings.prefix));
-        let brokers = settings.kafka.get("bootstrap.servers").map_or("", String::as_str);
-        tokio::task::spawn_blocking(move || admin.probe(&topic))
-            .await?
-            .with_context(|| format!("cannot use Kafka at {brokers}"))
+        Admin::reach(settings).await.map(drop)
     }
 
     pub fn settings(&self) -> &Settings {

@@ -159,15 +159,14 @@ impl<T: Record> Reader<T> {
 
     /// Starts on each topic at the given offset.
     pub fn add(&mut self, starts: impl IntoIterator<Item = (String, i64)>) -> Result<()> {
-        let starts = Vec::from_iter(starts);
-        let is_alone = self.lanes.is_none() && starts.len() == 1;
-        let mut starts = starts.into_iter().peekable();
+        let mut starts = Vec::from_iter(starts).into_iter().peekable();
         while starts.peek().is_some() {
             let held = self.topics.len() % TOPICS_PER_CONSUMER;
             let consumer = match &self.newest {
                 Some(consumer) if held > 0 => consumer.clone(),
                 _ => {
-                    let takes_no_more = is_alone || starts.len() >= TOPICS_PER_CONSUMER;
+                    // Only members' topics come one by one.
+                    let takes_no_more = self.lanes.is_none() || starts.len() >= TOPICS_PER_CONSUMER;
                     let consumer = self.open(if takes_no_more { LONG_FETCH_MS } else { FETCH_MS })?;
                     self.newest.insert(consumer).clone()
                 }

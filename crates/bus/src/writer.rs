@@ -5,15 +5,13 @@ use parking_lot::{MappedRwLockReadGuard, RwLock, RwLockReadGuard};
 use protocol::{Record, Seq, Trace};
 use rdkafka::{
     ClientConfig,
+    error::KafkaResult,
     message::{Header, OwnedHeaders},
-    producer::{DeliveryFuture, FutureProducer, FutureRecord, Producer},
+    producer::BaseRecord,
 };
+use tokio::sync::oneshot;
 
-use crate::{
-    Bus,
-    client::{Detached, Logged, config},
-    codec::Codec,
-};
+use crate::{Bus, client::config, codec::Codec, producer::Producer};
 
 /// Starts the Kafka key of a gateway's record.
 pub const SEEN: &str = "sideband-seen ";
@@ -23,6 +21,7 @@ const TOPICS_PER_PRODUCER: usize = 200;
 
 /// Appends records to each topic in order. It retries for as long as it lives; after a failure that no retry can mend, a
 /// topic gets nothing more, and so never a record without those before it. Dropping it drops what is not yet sent.
+/// It is made and used within a Tokio runtime, on which its acknowledgements arrive.
 pub struct Writer {
     config: ClientConfig,
     producers: RwLock<Producers>,
@@ -30,13 +29,13 @@ pub struct Writer {
 }
 
 struct Producers {
-    all: Vec<Detached<FutureProducer<Logged>>>,
+    all: Vec<Producer>,
     /// A topic stays with one, which is what keeps its order.
     of_topic: HashMap<String, usize>,
 }
 
 /// A record on its way to the broker.
-pub struct Ack(DeliveryFuture);
+pub struct Ack(oneshot::Receiver<KafkaResult<i64>>);
 
 impl Bus {
     pub fn writer(&self) -> Result<Writer> {
@@ -56,8 +55,7 @@ impl Bus {
             ("allow.auto.create.topics", "false"),
         ];
         let config = config(&self.settings, &tuning, &required);
-        let producers =
-            Producers { all: vec![Detached::new(config.create_with_context(Logged)?)], of_topic: HashMap::new() };
+        let producers = Producers { all: vec![Producer::new(&config)?], of_topic: HashMap::new() };
         Ok(Writer { config, producers: producers.into(), codec: self.codec.clone() })
     }
 }
@@ -83,27 +81,27 @@ impl Writer {
     pub fn send_bytes(&self, topic: &str, key: Option<&str>, value: &[u8]) -> Result<Ack> {
         let header =
             |trace: Trace| OwnedHeaders::new().insert(Header { key: Trace::HEADER, value: Some(&trace.to_string()) });
-        let record = FutureRecord {
+        let (report, ack) = oneshot::channel();
+        let record = BaseRecord {
             key,
             headers: crate::trace::current().map(header),
-            ..FutureRecord::to(topic).partition(0).payload(value)
+            ..BaseRecord::with_opaque_to(topic, Box::new(report)).partition(0).payload(value)
         };
-        let sent = self.producer_of(topic)?.send_result(record);
-        sent.map(Ack).map_err(|(error, _)| anyhow!("cannot write to {topic}: {error}"))
+        self.producer_of(topic)?.send(record).map_err(|error| anyhow!("cannot write to {topic}: {error}"))?;
+        Ok(Ack(ack))
     }
 
-    fn producer_of(&self, topic: &str) -> Result<MappedRwLockReadGuard<'_, FutureProducer<Logged>>> {
+    fn producer_of(&self, topic: &str) -> Result<MappedRwLockReadGuard<'_, Producer>> {
         loop {
-            match RwLockReadGuard::try_map(self.producers.read(), |known| {
-                Some(&*known.all[*known.of_topic.get(topic)?])
-            }) {
+            match RwLockReadGuard::try_map(self.producers.read(), |known| Some(&known.all[*known.of_topic.get(topic)?]))
+            {
                 Ok(producer) => return Ok(producer),
                 Err(reading) => drop(reading),
             }
             let Producers { all, of_topic } = &mut *self.producers.write();
             let newest = of_topic.len() / TOPICS_PER_PRODUCER;
             if newest == all.len() {
-                all.push(Detached::new(self.config.create_with_context(Logged)?));
+                all.push(Producer::new(&self.config)?);
             }
             of_topic.entry(topic.to_owned()).or_insert(newest);
         }
@@ -111,16 +109,15 @@ impl Writer {
 
     /// Fails once the writer has stopped for good.
     pub fn check(&self) -> Result<()> {
-        let failure = self.producers.read().all.iter().find_map(|producer| producer.client().fatal_error());
-        failure.map_or(Ok(()), |(_, reason)| Err(anyhow!("the writer stopped: {reason}")))
+        let failure = self.producers.read().all.iter().find_map(Producer::failure);
+        failure.map_or(Ok(()), |reason| Err(anyhow!("the writer stopped: {reason}")))
     }
 }
 
 impl Ack {
     /// Waits until the record is stored, and gives its offset.
     pub async fn offset(self) -> Result<i64> {
-        let delivery = self.0.await.context("the writer was closed")?;
-        delivery.map(|delivery| delivery.offset).map_err(|(error, _)| error).context("Kafka did not store a record")
+        self.0.await.context("the writer was closed")?.context("Kafka did not store a record")
     }
 }
 
