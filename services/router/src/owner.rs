@@ -4,7 +4,11 @@ use std::{collections::VecDeque, time::Duration};
 
 use anyhow::{Result, anyhow};
 use bus::{Batch, ListedTeam, Read, TRIM_INTERVAL, Writer, all_written, trace};
-use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesOrdered};
+use futures::{
+    FutureExt, StreamExt,
+    future::{BoxFuture, OptionFuture},
+    stream::FuturesOrdered,
+};
 use protocol::{
     Action, Beat, Cause, Command, Control, Entry, JournalBody, JournalRecord, Millis, Name, Order, Record, Seq,
     Service, TaskStep, Trace,
@@ -19,7 +23,7 @@ use crate::{
     copier::Copier,
     election::BEAT_INTERVAL,
     follower::Follower,
-    inputs::{Inputs, control_positions, outbox_positions},
+    inputs::{Inputs, Opening, control_positions, outbox_positions},
     reconciler::Reconciler,
     standby::Claim,
     statuses::Statuses,
@@ -88,7 +92,7 @@ impl<'a> Owner<'a> {
     }
 
     /// Returns when deposed, stopped or failed, having told the standbys that they need not wait.
-    pub async fn serve(mut self, inputs: Option<Inputs>) -> Result<()> {
+    pub async fn serve(mut self, inputs: Option<Opening>) -> Result<()> {
         tracing::info!(epoch = self.epoch, seq = self.ahead.seq(), "took over");
         metrics::counter!("sideband_takeovers_total").increment(1);
         let stop = self.team.stop.clone();
@@ -105,12 +109,14 @@ impl<'a> Owner<'a> {
         outcome.unwrap_or(Ok(()))
     }
 
-    async fn route(&mut self, inputs: Option<Inputs>) -> Result<()> {
+    async fn route(&mut self, inputs: Option<Opening>) -> Result<()> {
         let (bus, topics) = (self.team.bus.clone(), self.team.topics.clone());
         self.beat(false)?;
-        let Inputs { mut outboxes, mut control, .. } = match inputs.filter(|inputs| inputs.seq == self.ahead.seq()) {
-            Some(inputs) => inputs,
-            None => Inputs::open(&self.team, &self.ahead).await?,
+        let early = OptionFuture::from(inputs.filter(|inputs| inputs.seq == self.ahead.seq()).map(Opening::finish));
+        let Inputs { mut outboxes, mut control } = match early.await {
+            Some(Ok(inputs)) => inputs,
+            // An early one may have failed in an outage that is now over.
+            _ => Opening::start(&self.team, &self.ahead).finish().await?,
         };
         self.team.listing.mark_changed();
         let mut beats = interval(BEAT_INTERVAL);

@@ -5,17 +5,20 @@ use std::{sync::atomic::Ordering, time::Duration};
 use anyhow::Result;
 use bus::{ListedTeam, Writer};
 use protocol::{Beat, Cursor, JournalBody, JournalRecord, Millis, Takeover};
-use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until, timeout};
+use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
 
 use crate::{
     Load,
     election::{BEAT_INTERVAL, Election},
     follower::Follower,
-    inputs::Inputs,
+    inputs::Opening,
 };
 
 /// A router waits this long for each team that it owns, up to five, so that an idler one claims first.
 const DEFERENCE: Duration = Duration::from_millis(50);
+
+/// How soon to look again for a beat that has not come back, so that a late one does not cost a whole further interval.
+const LATE_ECHO_PAUSE: Duration = Duration::from_millis(50);
 
 /// Longer than Linux keeps a write in memory.
 const WRITEBACK: Millis = 60_000;
@@ -26,14 +29,14 @@ pub struct Claim {
     pub copied: Cursor,
 }
 
-/// Returns once this router's takeover is in the journal, with everything before it applied, and with any inputs that it has opened.
+/// Returns once this router's takeover is in the journal, with everything before it applied, and with any inputs that it began to open.
 pub async fn until_claimed(
     team: &ListedTeam,
     router: &str,
     writer: &Writer,
     follower: &mut Follower,
     load: &Load,
-) -> Result<(Claim, Option<Inputs>)> {
+) -> Result<(Claim, Option<Opening>)> {
     let (history, mut beats) = team.bus.history::<Beat>(&team.topics.routers()).await?;
     let mut election = Election::default();
     history.iter().for_each(|beat| election.hear(beat, router));
@@ -44,6 +47,8 @@ pub async fn until_claimed(
 
     loop {
         election.follow(follower.epoch());
+        // Connecting to the brokers takes up to a second, which is better spent during the silence than after it.
+        inputs = election.is_in_doubt().then(|| inputs.unwrap_or_else(|| Opening::start(team, &follower.replica.team)));
         let owned = load.load(Ordering::Relaxed);
         claim_at = election.is_vacant().then(|| claim_at.unwrap_or_else(|| Instant::now() + DEFERENCE * owned.min(5)));
         tokio::select! {
@@ -56,16 +61,11 @@ pub async fn until_claimed(
                 }
             }
             _ = ticks.tick() => {
-                if let Some(beat) = election.beat(router) {
-                    writer.send_keyed(&team.topics.routers(), "standby", &beat)?;
+                match election.beat(router) {
+                    Some(beat) => drop(writer.send_keyed(&team.topics.routers(), "standby", &beat)?),
+                    None => ticks.reset_after(LATE_ECHO_PAUSE),
                 }
                 writer.check()?;
-                // Connecting to the brokers takes up to a second, which is better spent during the silence than after it.
-                if !election.is_in_doubt() {
-                    inputs = None;
-                } else if inputs.is_none() {
-                    inputs = timeout(BEAT_INTERVAL, Inputs::open(team, &follower.replica.team)).await.ok().transpose()?;
-                }
             }
             () = sleep_until(claim_at.unwrap_or_else(Instant::now)), if claim_at.is_some() => {
                 let takeover = JournalRecord { body: JournalBody::Takeover(Takeover { router: router.to_owned() }) };
