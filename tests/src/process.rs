@@ -17,7 +17,13 @@ use crate::eventually;
 /// The `sideband` that was built with this program.
 pub fn binary() -> PathBuf {
     let this = env::current_exe().unwrap();
-    let found = this.ancestors().skip(1).map(|folder| folder.join("sideband")).find(|path| path.is_file());
+    // Cargo tags its target folder, above which a `sideband` would be some other one.
+    let found = this
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| !folder.join("CACHEDIR.TAG").exists())
+        .map(|folder| folder.join("sideband"))
+        .find(|path| path.is_file());
     found.expect("build the workspace first")
 }
 

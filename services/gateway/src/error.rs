@@ -49,7 +49,7 @@ impl ApiError {
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let challenge = (self.0.code == Cause::Unauthenticated).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
-        // Part of the body is left unread, so the client must not send its next request on this connection.
+        // Part of the body may be left unread, so the client must not send its next request on this connection.
         let close = (self.0.code == Cause::TooLarge).then_some([(header::CONNECTION, "close")]);
         (self.status(), challenge, close, Json(Failure { error: self.0 })).into_response()
     }
