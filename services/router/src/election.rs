@@ -1,66 +1,88 @@
-//! When a standby may take over. No clock: time is counted in the standby's own beats.
+//! When a standby may take over. It reads no clock, and is told the time.
 
 use std::time::Duration;
 
 use protocol::{Beat, Cursor};
+use tokio::time::Instant;
 
 pub const BEAT_INTERVAL: Duration = Duration::from_millis(500);
-/// Seven beats span 3 s.
-const SILENT_BEATS: u32 = 7;
+const SILENCE: Duration = Duration::from_secs(3);
+/// With longer between two of its beats a standby was frozen or cut off, and that counts as only one interval.
+const LONGEST_GAP: Duration = Duration::from_secs(1);
 
 /// What a standby has heard on the routers' topic.
 ///
-/// It sends a beat only after hearing its last one, and counts those that it hears with none of the owner's between.
-/// So time in which it was frozen or cut off never counts as the owner's silence.
-#[derive(Default)]
+/// It sends a beat only after hearing its last one. Hearing a beat shows that it has missed none of the owner's up to when
+/// it sent that, so only then does the time count as silence.
 pub struct Election {
     /// The owner that `silence` is about.
     epoch: Option<i64>,
-    silence: u32,
+    silence: Duration,
+    /// When `silence` ends.
+    counted_to: Instant,
     resigned: Option<i64>,
+    sent_at: Instant,
     awaiting_echo: bool,
     /// The furthest place up to which any owner said that copies were made.
     pub copied: Cursor,
 }
 
 impl Election {
+    pub fn new(now: Instant) -> Self {
+        let (epoch, silence, resigned, awaiting_echo, copied) = Default::default();
+        Self { epoch, silence, counted_to: now, resigned, sent_at: now, awaiting_echo, copied }
+    }
+
     /// Notes the journal's latest takeover.
-    pub fn follow(&mut self, epoch: Option<i64>) {
-        if self.epoch != epoch {
-            (self.epoch, self.silence) = (epoch, 0);
+    pub fn follow(&mut self, epoch: Option<i64>, now: Instant) {
+        if std::mem::replace(&mut self.epoch, epoch) != epoch {
+            self.break_silence(now);
         }
     }
 
-    pub fn hear(&mut self, beat: &Beat, me: &str) {
+    pub fn hear(&mut self, beat: &Beat, me: &str, now: Instant) {
         if beat.copied.offset > self.copied.offset {
             self.copied = beat.copied;
         }
         match beat.epoch {
             Some(_) if beat.resigned => self.resigned = self.resigned.max(beat.epoch),
-            Some(_) if beat.epoch >= self.epoch => self.silence = 0,
-            None if beat.router == me => (self.silence, self.awaiting_echo) = (self.silence + 1, false),
+            Some(_) if beat.epoch >= self.epoch => self.break_silence(now),
+            None if beat.router == me => {
+                let gap = self.sent_at.saturating_duration_since(self.counted_to);
+                self.silence += if gap > LONGEST_GAP { BEAT_INTERVAL } else { gap };
+                (self.counted_to, self.awaiting_echo) = (self.counted_to + gap, false);
+            }
             _ => {}
         }
     }
 
-    /// New entries show that the owner lives, also when its beats wait behind them.
-    pub fn see_entries(&mut self) {
-        self.silence = 0;
+    /// The owner has shown that it lives.
+    pub fn break_silence(&mut self, now: Instant) {
+        (self.silence, self.counted_to) = (Duration::ZERO, now);
+    }
+
+    /// When to send the next beat, once the last has come back. One is timed to complete the silence.
+    pub fn beat_due(&self) -> Option<Instant> {
+        let usual = self.sent_at + BEAT_INTERVAL;
+        let due = if self.silence < SILENCE { usual.min(self.counted_to + (SILENCE - self.silence)) } else { usual };
+        (!self.awaiting_echo).then_some(due)
     }
 
     /// The beat to send now, unless the last has not come back.
-    pub fn beat(&mut self, me: &str) -> Option<Beat> {
-        let due = !std::mem::replace(&mut self.awaiting_echo, true);
-        due.then(|| Beat { router: me.to_owned(), epoch: None, resigned: false, copied: self.copied })
+    pub fn beat(&mut self, me: &str, now: Instant) -> Option<Beat> {
+        (!std::mem::replace(&mut self.awaiting_echo, true)).then(|| {
+            self.sent_at = now;
+            Beat { router: me.to_owned(), epoch: None, resigned: false, copied: self.copied }
+        })
     }
 
     /// Whether the owner has missed enough beats to get ready for its end.
     pub fn is_in_doubt(&self) -> bool {
-        self.silence >= SILENT_BEATS / 2
+        self.silence >= SILENCE / 3
     }
 
     pub fn is_vacant(&self) -> bool {
-        self.epoch.is_none() || self.epoch == self.resigned || self.silence >= SILENT_BEATS
+        self.epoch.is_none() || self.epoch == self.resigned || self.silence >= SILENCE
     }
 }
 
@@ -68,51 +90,82 @@ impl Election {
 mod tests {
     use super::*;
 
-    fn owner(epoch: i64, resigned: bool) -> Beat {
-        Beat { router: "owner".into(), epoch: Some(epoch), resigned, copied: Cursor::default() }
+    /// A standby on a virtual clock, which follows the owner of epoch 5.
+    struct Standby {
+        election: Election,
+        start: Instant,
+        now: Instant,
     }
 
-    fn following(epoch: i64) -> Election {
-        let mut election = Election::default();
-        election.follow(Some(epoch));
-        election
-    }
+    impl Standby {
+        fn new() -> Self {
+            let start = Instant::now();
+            let mut election = Election::new(start);
+            election.follow(Some(5), start);
+            Self { election, start, now: start }
+        }
 
-    fn listen(election: &mut Election, beats: u32) {
-        for _ in 0..beats {
-            let beat = election.beat("me").unwrap();
-            election.hear(&beat, "me");
+        fn hear_owner(&mut self, epoch: i64, resigned: bool) {
+            let beat = Beat { router: "owner".into(), epoch: Some(epoch), resigned, copied: Cursor::default() };
+            self.election.hear(&beat, "me", self.now);
+        }
+
+        /// Sends a beat so many milliseconds late, and hears it after so many more.
+        fn beat(&mut self, late: u64, echo: u64) {
+            self.now = self.election.beat_due().unwrap().max(self.now) + Duration::from_millis(late);
+            let beat = self.election.beat("me", self.now).unwrap();
+            self.now += Duration::from_millis(echo);
+            assert!(self.election.beat_due().is_none() && self.election.beat("me", self.now).is_none());
+            self.election.hear(&beat, "me", self.now);
+        }
+
+        /// The milliseconds since the start at which it may take over.
+        fn until_vacant(&mut self, late: u64, echo: u64) -> u64 {
+            while !self.election.is_vacant() {
+                self.beat(late, echo);
+            }
+            (self.now - self.start).as_millis() as u64
         }
     }
 
     #[test]
     fn only_the_present_owner_breaks_the_silence() {
-        let mut election = following(5);
-        listen(&mut election, SILENT_BEATS - 1);
-        election.hear(&owner(5, false), "me");
-        listen(&mut election, SILENT_BEATS - 1);
-        election.hear(&owner(2, false), "me");
-        assert!(!election.is_vacant());
-        listen(&mut election, 1);
-        assert!(election.is_vacant());
-        election.follow(Some(9));
-        assert!(!election.is_vacant());
+        let mut standby = Standby::new();
+        (0..5).for_each(|_| standby.beat(0, 0));
+        standby.hear_owner(5, false);
+        (0..5).for_each(|_| standby.beat(0, 0));
+        standby.hear_owner(2, false);
+        assert_eq!(standby.until_vacant(0, 0), 2500 + 3000);
+        standby.election.follow(Some(9), standby.now);
+        assert!(!standby.election.is_vacant());
     }
 
     #[test]
-    fn an_outage_is_not_silence() {
-        let mut election = following(5);
-        let sent: Vec<_> = (0..100).filter_map(|_| election.beat("me")).collect();
-        sent.iter().for_each(|beat| election.hear(beat, "me"));
-        assert!(!election.is_vacant());
+    fn a_slow_standby_waits_three_seconds_and_its_delays_do_not_add_up() {
+        for (last_sign, late, echo) in [(1, 0, 0), (499, 0, 5), (250, 130, 40), (100, 300, 600), (0, 0, 900)] {
+            let mut standby = Standby::new();
+            standby.now += Duration::from_millis(last_sign);
+            standby.hear_owner(5, false);
+            let waited = standby.until_vacant(late, echo) - last_sign;
+            assert!((3000..=3000 + late + 2 * echo).contains(&waited), "{waited} ms with {late} and {echo}");
+        }
+    }
+
+    #[test]
+    fn being_frozen_or_cut_off_is_not_silence() {
+        for (frozen, cut_off) in [(60_000, 0), (0, 60_000)] {
+            let mut standby = Standby::new();
+            standby.beat(frozen, cut_off);
+            assert!(standby.until_vacant(0, 0) >= 60_000 + 2500);
+        }
     }
 
     #[test]
     fn a_resignation_counts_only_for_its_own_epoch() {
-        let mut election = following(5);
-        election.hear(&owner(2, true), "me");
-        assert!(!election.is_vacant());
-        election.hear(&owner(5, true), "me");
-        assert!(election.is_vacant());
+        let mut standby = Standby::new();
+        standby.hear_owner(2, true);
+        assert!(!standby.election.is_vacant());
+        standby.hear_owner(5, true);
+        assert!(standby.election.is_vacant());
     }
 }

@@ -5,7 +5,7 @@ use std::{sync::atomic::Ordering, time::Duration};
 use anyhow::Result;
 use bus::{ListedTeam, Writer};
 use protocol::{Beat, Cursor, JournalBody, JournalRecord, Millis, Takeover};
-use tokio::time::{Instant, MissedTickBehavior, interval, sleep_until};
+use tokio::time::{Instant, sleep_until};
 
 use crate::{
     Load,
@@ -16,9 +16,6 @@ use crate::{
 
 /// A router waits this long for each team that it owns, up to five, so that an idler one claims first.
 const DEFERENCE: Duration = Duration::from_millis(50);
-
-/// How soon to look again for a beat that has not come back, so that a late one does not cost a whole further interval.
-const LATE_ECHO_PAUSE: Duration = Duration::from_millis(50);
 
 /// Longer than Linux keeps a write in memory.
 const WRITEBACK: Millis = 60_000;
@@ -38,34 +35,32 @@ pub async fn until_claimed(
     load: &Load,
 ) -> Result<(Claim, Option<Opening>)> {
     let (history, mut beats) = team.bus.history::<Beat>(&team.topics.routers()).await?;
-    let mut election = Election::default();
-    history.iter().for_each(|beat| election.hear(beat, router));
-    let mut ticks = interval(BEAT_INTERVAL);
-    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut election = Election::new(Instant::now());
+    history.iter().for_each(|beat| election.hear(beat, router, Instant::now()));
     let (mut claim_at, mut saw_an_owner, mut inputs) = (None, false, None);
     tracing::info!("standing by");
 
     loop {
-        election.follow(follower.epoch());
+        writer.check()?;
+        election.follow(follower.epoch(), Instant::now());
         // Connecting to the brokers takes up to a second, which is better spent during the silence than after it.
         inputs = election.is_in_doubt().then(|| inputs.unwrap_or_else(|| Opening::start(team, &follower.replica.team)));
         let owned = load.load(Ordering::Relaxed);
         claim_at = election.is_vacant().then(|| claim_at.unwrap_or_else(|| Instant::now() + DEFERENCE * owned.min(5)));
         tokio::select! {
-            batch = follower.next() => if !batch?.entries.is_empty() { election.see_entries() },
+            // The owner's beats may be waiting behind its entries.
+            batch = follower.next() => if !batch?.entries.is_empty() { election.break_silence(Instant::now()) },
             batch = beats.next() => {
                 for read in batch? {
                     let beat = read.trusted()?;
                     saw_an_owner |= beat.epoch.is_some();
-                    election.hear(&beat, router);
+                    election.hear(&beat, router, Instant::now());
                 }
             }
-            _ = ticks.tick() => {
-                match election.beat(router) {
-                    Some(beat) => drop(writer.send_keyed(&team.topics.routers(), "standby", &beat)?),
-                    None => ticks.reset_after(LATE_ECHO_PAUSE),
+            () = sleep_until(election.beat_due().unwrap_or_else(|| Instant::now() + BEAT_INTERVAL)) => {
+                if let Some(beat) = election.beat(router, Instant::now()) {
+                    writer.send_keyed(&team.topics.routers(), "standby", &beat)?;
                 }
-                writer.check()?;
             }
             () = sleep_until(claim_at.unwrap_or_else(Instant::now)), if claim_at.is_some() => {
                 let takeover = JournalRecord { body: JournalBody::Takeover(Takeover { router: router.to_owned() }) };
