@@ -2,13 +2,15 @@
 
 use std::time::Duration;
 
-use protocol::{Beat, Cursor};
+use protocol::{Beat, Cursor, Millis};
 use tokio::time::Instant;
 
 pub const BEAT_INTERVAL: Duration = Duration::from_millis(500);
 const SILENCE: Duration = Duration::from_secs(3);
 /// With longer between two of its beats a standby was frozen or cut off, and that counts as only one interval.
 const LONGEST_GAP: Duration = Duration::from_secs(1);
+/// Entries that Kafka stored this long after the owner's last beat show that its beats are waiting behind them.
+const BEAT_OVERDUE: Millis = 1000;
 
 /// What a standby has heard on the routers' topic.
 ///
@@ -20,6 +22,8 @@ pub struct Election {
     silence: Duration,
     /// When `silence` ends.
     counted_to: Instant,
+    /// When Kafka stored the owner's last beat.
+    owner_beat_at: Millis,
     resigned: Option<i64>,
     sent_at: Instant,
     awaiting_echo: bool,
@@ -29,8 +33,8 @@ pub struct Election {
 
 impl Election {
     pub fn new(now: Instant) -> Self {
-        let (epoch, silence, resigned, awaiting_echo, copied) = Default::default();
-        Self { epoch, silence, counted_to: now, resigned, sent_at: now, awaiting_echo, copied }
+        let (epoch, silence, owner_beat_at, resigned, awaiting_echo, copied) = Default::default();
+        Self { epoch, silence, counted_to: now, owner_beat_at, resigned, sent_at: now, awaiting_echo, copied }
     }
 
     /// Notes the journal's latest takeover.
@@ -40,13 +44,16 @@ impl Election {
         }
     }
 
-    pub fn hear(&mut self, beat: &Beat, me: &str, now: Instant) {
+    pub fn hear(&mut self, beat: &Beat, stored_at: Millis, me: &str, now: Instant) {
         if beat.copied.offset > self.copied.offset {
             self.copied = beat.copied;
         }
         match beat.epoch {
             Some(_) if beat.resigned => self.resigned = self.resigned.max(beat.epoch),
-            Some(_) if beat.epoch >= self.epoch => self.break_silence(now),
+            Some(_) if beat.epoch >= self.epoch => {
+                self.owner_beat_at = stored_at;
+                self.break_silence(now);
+            }
             None if beat.router == me => {
                 let gap = self.sent_at.saturating_duration_since(self.counted_to);
                 self.silence += if gap > LONGEST_GAP { BEAT_INTERVAL } else { gap };
@@ -56,8 +63,14 @@ impl Election {
         }
     }
 
-    /// The owner has shown that it lives.
-    pub fn break_silence(&mut self, now: Instant) {
+    /// Entries no newer than the last beat say nothing more, however late a busy standby reads them.
+    pub fn see_entries(&mut self, stored_at: Millis, now: Instant) {
+        if stored_at > self.owner_beat_at + BEAT_OVERDUE {
+            self.break_silence(now);
+        }
+    }
+
+    fn break_silence(&mut self, now: Instant) {
         (self.silence, self.counted_to) = (Duration::ZERO, now);
     }
 
@@ -105,9 +118,13 @@ mod tests {
             Self { election, start, now: start }
         }
 
+        fn millis(&self) -> u64 {
+            (self.now - self.start).as_millis() as u64
+        }
+
         fn hear_owner(&mut self, epoch: i64, resigned: bool) {
             let beat = Beat { router: "owner".into(), epoch: Some(epoch), resigned, copied: Cursor::default() };
-            self.election.hear(&beat, "me", self.now);
+            self.election.hear(&beat, self.millis() as Millis, "me", self.now);
         }
 
         /// Sends a beat so many milliseconds late, and hears it after so many more.
@@ -116,7 +133,7 @@ mod tests {
             let beat = self.election.beat("me", self.now).unwrap();
             self.now += Duration::from_millis(echo);
             assert!(self.election.beat_due().is_none() && self.election.beat("me", self.now).is_none());
-            self.election.hear(&beat, "me", self.now);
+            self.election.hear(&beat, self.millis() as Millis, "me", self.now);
         }
 
         /// The milliseconds since the start at which it may take over.
@@ -124,7 +141,7 @@ mod tests {
             while !self.election.is_vacant() {
                 self.beat(late, echo);
             }
-            (self.now - self.start).as_millis() as u64
+            self.millis()
         }
     }
 
@@ -148,6 +165,17 @@ mod tests {
             standby.hear_owner(5, false);
             let waited = standby.until_vacant(late, echo) - last_sign;
             assert!((3000..=3000 + late + 2 * echo).contains(&waited), "{waited} ms with {late} and {echo}");
+        }
+    }
+
+    #[test]
+    fn entries_break_the_silence_only_when_a_beat_is_overdue() {
+        for (stored_at, vacant_at) in [(400, 3000), (1500, 2000 + 3000)] {
+            let mut standby = Standby::new();
+            standby.hear_owner(5, false);
+            (0..4).for_each(|_| standby.beat(0, 0));
+            standby.election.see_entries(stored_at, standby.now);
+            assert_eq!(standby.until_vacant(0, 0), vacant_at);
         }
     }
 

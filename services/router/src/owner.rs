@@ -33,6 +33,8 @@ use crate::{
 const BATCHES_AHEAD: usize = 16;
 /// The same in entries, which is how much of a flood another member's command can find in front of it.
 const ENTRIES_AHEAD: Seq = 2048;
+/// A new owner first works off the commands that waited for it.
+const SNAPSHOT_DELAY: Millis = 3000;
 const RECORD_FRAMING: usize = 4096;
 const TIMER_INTERVAL: Duration = Duration::from_millis(Upkeep::INTERVAL as u64 + 1);
 
@@ -159,7 +161,9 @@ impl<'a> Owner<'a> {
             Ok(()) = self.team.listing.changed() => outboxes.resume(outbox_positions(&self.team, &self.ahead)).await?,
             _ = beats.tick() => {
                 self.beat(false)?;
-                self.follower.save_snapshot_if_due();
+                if bus::now() - self.since > SNAPSHOT_DELAY {
+                    self.follower.save_snapshot_if_due();
+                }
             }
             _ = timers.tick(), if has_room => self.decide(Vec::<Read<Control>>::new(), as_order).await?,
             _ = trims.tick() => {

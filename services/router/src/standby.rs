@@ -36,26 +36,32 @@ pub async fn until_claimed(
 ) -> Result<(Claim, Option<Opening>)> {
     let (history, mut beats) = team.bus.history::<Beat>(&team.topics.routers()).await?;
     let mut election = Election::new(Instant::now());
-    history.iter().for_each(|beat| election.hear(beat, router, Instant::now()));
+    history.iter().for_each(|beat| election.hear(beat, 0, router, Instant::now()));
     let (mut claim_at, mut saw_an_owner, mut inputs) = (None, false, None);
     tracing::info!("standing by");
 
     loop {
         writer.check()?;
         election.follow(follower.epoch(), Instant::now());
-        // Connecting to the brokers takes up to a second, which is better spent during the silence than after it.
-        inputs = election.is_in_doubt().then(|| inputs.unwrap_or_else(|| Opening::start(team, &follower.replica.team)));
         let owned = load.load(Ordering::Relaxed);
         claim_at = election.is_vacant().then(|| claim_at.unwrap_or_else(|| Instant::now() + DEFERENCE * owned.min(5)));
         tokio::select! {
-            // The owner's beats may be waiting behind its entries.
-            batch = follower.next() => if !batch?.entries.is_empty() { election.break_silence(Instant::now()) },
+            batch = follower.next() => {
+                let batch = batch?;
+                if !batch.entries.is_empty() {
+                    election.see_entries(batch.cursor.timestamp, Instant::now());
+                }
+            }
             batch = beats.next() => {
                 for read in batch? {
-                    let beat = read.trusted()?;
+                    let (stored_at, beat) = (read.timestamp, read.trusted()?);
                     saw_an_owner |= beat.epoch.is_some();
-                    election.hear(&beat, router, Instant::now());
+                    election.hear(&beat, stored_at, router, Instant::now());
                 }
+                // Connecting to the brokers takes up to a second, which is better spent during the silence than after it.
+                let state = &follower.replica.team;
+                let opened = inputs.filter(|inputs: &Opening| inputs.seq == state.seq());
+                inputs = election.is_in_doubt().then(|| opened.unwrap_or_else(|| Opening::start(team, state)));
             }
             () = sleep_until(election.beat_due().unwrap_or_else(|| Instant::now() + BEAT_INTERVAL)) => {
                 if let Some(beat) = election.beat(router, Instant::now()) {
