@@ -113,7 +113,8 @@ async fn status_when(team: &Team<'_>, member: &str, what: &str, wanted: impl Fn(
     let admin = team.stack.admin_client();
     eventually(what, async || {
         let mut statuses = admin.board(Some(team.name.clone())).await.unwrap().into_iter().map(|row| row.status);
-        statuses.find(|status| *status.agent == *member && wanted(status))
+        // Until the gateway has read a member's first status, its row is blank but for the journal's presence.
+        statuses.find(|status| *status.agent == *member && status.version > 0 && wanted(status))
     })
     .await
 }
