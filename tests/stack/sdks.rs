@@ -57,6 +57,7 @@ async fn a_local_view_follows_tasks_through_the_death_of_its_gateway() {
     let blocked = Observation::FEATURES.iter().position(|feature| *feature == "blocked").unwrap();
     assert_eq!((&*members[0], rows[0][blocked]), ("api", 1.0));
     assert!(team.client("lead").team_block(300).await.unwrap().contains("goal \"Migrate orders\""));
+    status_when(&team, "lead", "its heartbeat", |status| status.presence == Presence::Idle).await;
     view.close().await.unwrap();
     status_when(&team, "lead", "its farewell", |status| status.presence == Presence::Offline).await;
 }
